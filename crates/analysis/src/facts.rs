@@ -1,0 +1,196 @@
+//! What is known of a loop, and what a rewrite must do to run its iterations in any order.
+
+use hotloop_ir::{Counter, Expr, FieldId, Place, Region, VarId};
+use hotloop_source::Span;
+use serde::{Deserialize, Serialize};
+
+/// From best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Parallel,
+    /// Parallel whenever a check at run time passes.
+    Guarded,
+    Unknown,
+    /// A dependence was found.
+    Serial,
+}
+
+/// How far floating-point results may move.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FpMode {
+    Exact,
+    #[default]
+    Reorder,
+    Fast,
+}
+
+#[derive(Clone, Debug)]
+pub struct LoopFacts<'p> {
+    pub verdict: Verdict,
+    /// One sentence that stands alone.
+    pub reason: String,
+    /// The two accesses, or the call, that keep the loop serial.
+    pub blame: Vec<Remark>,
+    /// What the user could change.
+    pub advice: Option<String>,
+    /// The user's assertions that the verdict relies on.
+    pub assumptions: Vec<Remark>,
+    /// For a parallel or guarded loop, one for each function that it is in.
+    pub proofs: Vec<Independence<'p>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Remark {
+    pub span: Span,
+    pub text: String,
+}
+
+/// The proof that a loop's iterations may run in any order or at once, if the guards hold and the variables and buffers
+/// listed get a copy for each thread. Every expression here is evaluated just before the loop, where it is safe.
+///
+/// The region's root is counted, its counter neither wraps nor changes in the body, its bound and step are
+/// invariant, it has no early exit, and the sign of its step suits its test.
+#[derive(Clone, Debug)]
+pub struct Independence<'p> {
+    pub region: Region<'p>,
+    /// The number of iterations, as a `long`: zero or less when there are none.
+    pub trip_count: Expr,
+    /// The counter is declared outside the loop and may be read after it.
+    pub counter_is_live: bool,
+    /// Variables declared outside the loop, inner counters too, that each iteration writes before it reads them.
+    pub privates: Vec<Private>,
+    pub inductions: Vec<Induction>,
+    pub reductions: Vec<Reduction>,
+    pub selections: Vec<Selection>,
+    /// Memory behind a pointer that each iteration writes before it reads it.
+    pub scratch: Vec<Scratch>,
+    /// All must hold. They are tested in order, and only when the loop runs at all.
+    pub guards: Vec<Guard>,
+    /// Everything outside the loop that it writes and that may be read later, scalars included: what a check compares.
+    pub results: Vec<Footprint>,
+    /// The places loaded in the region, as they appear there, that no store in the region can change while the guards
+    /// hold. Their addresses may vary.
+    pub read_only: Vec<Place>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Private {
+    /// A variable of any type, or a scalar at a fixed address, such as `this->tmp`.
+    pub place: Place,
+    pub last_value: LastValue,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LastValue {
+    /// Nothing reads it after the loop.
+    Dead,
+    /// Every iteration writes all that any writes, so the last iteration's copy is the result.
+    Final,
+    /// A scalar that some iterations write: the last of those counts.
+    Conditional,
+}
+
+/// An integer or pointer that each iteration advances by `step`, a `long` that counts elements for a pointer.
+#[derive(Clone, Debug)]
+pub struct Induction {
+    pub var: VarId,
+    pub step: Expr,
+    pub is_live: bool,
+}
+
+/// Data that the loop only combines values into. Starting each copy at the operator's identity (or, for `Min` and `Max`,
+/// at the original value), running the loop's own statements on it and combining the copies gives the same result.
+#[derive(Clone, Debug)]
+pub struct Reduction {
+    pub target: Accumulator,
+    pub op: ReductionOp,
+}
+
+#[derive(Clone, Debug)]
+pub enum Accumulator {
+    /// A scalar at a fixed address, spelled so at each use: `sum`, `stats.total`, `y[k]` for an invariant `k`.
+    Scalar(Place),
+    /// A histogram, or any array whose elements are only accumulated into.
+    Elements(Buffer),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReductionOp {
+    /// Subtraction too.
+    Sum,
+    Product,
+    /// Of integers, or by `fmin`. A minimum of floats by comparison is a [`Selection`], for NaN's and zero's sake.
+    Min,
+    Max,
+    BitAnd,
+    BitOr,
+    BitXor,
+    And,
+    Or,
+}
+
+/// `if (value < key) { key = value; companions = ...; }`: a minimum or maximum, perhaps with where it was found.
+/// A NaN value never wins.
+#[derive(Clone, Debug)]
+pub struct Selection {
+    /// A scalar at a fixed address.
+    pub key: Place,
+    /// `Lt` or `Gt` when the first of equal values wins, `Le` or `Ge` when the last does.
+    pub test: hotloop_ir::BinaryOp,
+    /// Scalars at fixed addresses, assigned exactly when `key` is and never read in the loop.
+    pub companions: Vec<Place>,
+}
+
+/// The scalars `first[k].member` for `k` in `0..count`.
+#[derive(Clone, Debug)]
+pub struct Buffer {
+    pub name: String,
+    pub first: Expr,
+    /// A `long`. All these elements exist. `None` if the extent is unknown, so that only atomic updates will do.
+    pub count: Option<Expr>,
+    /// Empty unless the elements are records.
+    pub member: Vec<FieldId>,
+    /// Every place in the region that is one of the scalars, as it appears there. None is ever anything else.
+    pub uses: Vec<Place>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Scratch {
+    /// Its `count` is known.
+    pub buffer: Buffer,
+    /// `Dead`, or `Final`.
+    pub last_value: LastValue,
+}
+
+#[derive(Clone, Debug)]
+pub enum Guard {
+    /// A truth value, such as `stride != 0`.
+    Holds(Expr),
+    /// No range of `written` overlaps a range of any of `others`.
+    Apart { written: Footprint, others: Vec<Footprint> },
+    /// No two ranges of the footprint overlap: rows are distinct, or an index array has no duplicates.
+    Distinct(Footprint),
+}
+
+/// Ranges of memory: one for each time that `walk` reaches its end, so exactly one when it is empty.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Footprint {
+    /// The user's name for the data.
+    pub name: String,
+    pub walk: Vec<Walk>,
+    /// A pointer, whose type gives that of the elements.
+    pub base: Expr,
+    /// The elements `start..end` from `base`, as `long`s; they may cover more than exists. `None` stands for the whole
+    /// allocation or variable that `base` points into, and occurs only in results.
+    pub range: Option<(Expr, Expr)>,
+}
+
+/// One level of the nest that lists a footprint's ranges.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Walk {
+    /// Its counter is a variable that the region added for the purpose.
+    For(Counter),
+    When(Expr),
+}

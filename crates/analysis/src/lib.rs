@@ -1,0 +1,8 @@
+//! Effects, dependences, reductions, private data, footprints and guards. No I/O.
+
+mod facts;
+mod loops;
+pub mod whole;
+
+pub use facts::*;
+pub use loops::Analyzer;

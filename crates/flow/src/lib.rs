@@ -1,0 +1,1 @@
+//! Tasks, the search over candidates, and the result.

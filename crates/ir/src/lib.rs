@@ -1,0 +1,20 @@
+//! Programs and loop regions as one small typed form: conversions explicit, C++ lowered, the unknown opaque.
+//!
+//! Expressions have no effects, control flow is structured, and every node points back at its source.
+
+mod expr;
+mod math;
+pub mod print;
+mod program;
+mod region;
+mod stmt;
+mod types;
+mod visit;
+
+pub use expr::*;
+pub use math::*;
+pub use program::*;
+pub use region::*;
+pub use stmt::*;
+pub use types::*;
+pub use visit::*;

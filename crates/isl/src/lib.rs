@@ -1,0 +1,1 @@
+//! A thin safe wrapper over the integer set library.

@@ -1,0 +1,1 @@
+//! Builds, runs, profiles, times and compares programs.

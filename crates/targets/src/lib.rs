@@ -1,0 +1,3 @@
+//! The candidate designs of each target, and the files that they need.
+
+pub mod cpu;

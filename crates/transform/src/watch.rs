@@ -1,0 +1,1 @@
+//! Tells a checking harness which memory a loop's results are in.
