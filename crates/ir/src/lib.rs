@@ -3,6 +3,7 @@
 //! Expressions have no effects, control flow is structured, and every node points back at its source.
 
 mod expr;
+mod lower;
 mod math;
 pub mod print;
 mod program;
@@ -12,6 +13,7 @@ mod types;
 mod visit;
 
 pub use expr::*;
+pub use lower::lower;
 pub use math::*;
 pub use program::*;
 pub use region::*;

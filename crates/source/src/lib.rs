@@ -2,6 +2,8 @@
 
 mod edit;
 mod files;
+mod model;
 
 pub use edit::{Edit, EditError, apply_edits};
 pub use files::{File, FileId, Files, Position, Span};
+pub use model::{Model, ParseError};
