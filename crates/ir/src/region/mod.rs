@@ -18,8 +18,14 @@ pub struct Region<'p> {
 
 impl<'p> Region<'p> {
     /// `None` if lowering left the loop out of `function`, inside an opaque statement.
-    pub fn close(_program: &'p Program, _site: LoopId, _function: FunctionId) -> Option<Region<'p>> {
-        todo!()
+    pub fn close(program: &'p Program, site: LoopId, function: FunctionId) -> Option<Region<'p>> {
+        let mut root = None;
+        crate::walk(&program[function].body, &mut |node| {
+            if let crate::Node::Stmt(stmt) = node {
+                root = root.or(stmt.as_loop().filter(|found| found.site == Some(site)));
+            }
+        });
+        Some(Region { program, site, function, root: root?.clone(), added: Vec::new() })
     }
 
     pub fn var(&self, id: VarId) -> &Var {
