@@ -1,0 +1,13 @@
+//! What a flow tells its user while it runs.
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Event {
+    /// A task starts: "profile".
+    Task(String),
+    /// What the task is doing now: "timing nbody.c:12".
+    Status(String),
+    /// Something that should stay on the screen.
+    Note(String),
+    /// One measurement or decision, for those who ask to see them all.
+    Detail(String),
+}

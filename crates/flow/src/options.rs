@@ -1,0 +1,57 @@
+//! What the user asks for.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use hotloop_analysis::FpMode;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub sources: Vec<PathBuf>,
+    /// Every flag for compiling: `--cflags` or the default `-O3 -march=native`, then `-I`, `-D` and `-std=`.
+    pub flags: Vec<String>,
+    /// `-L` and `-l`.
+    pub link_flags: Vec<String>,
+    /// `None` lets GCC and Clang compete.
+    pub compiler: Option<String>,
+    pub args: Vec<OsString>,
+    /// Files and folders that the program reads.
+    pub inputs: Vec<PathBuf>,
+    pub stdin: Option<PathBuf>,
+    /// With `loops`, what to rewrite in the place of the hot loops.
+    pub functions: Vec<String>,
+    pub loops: Vec<(PathBuf, u32)>,
+    pub fp: FpMode,
+    /// `None` is 1e-9 for `double` and 1e-4 for `float`.
+    pub tolerance: Option<f64>,
+    /// Limits tuning, not generation or checking.
+    pub budget: Duration,
+    /// How long the original may run.
+    pub time_limit: Duration,
+    pub output: PathBuf,
+    /// Leaves the scratch folder in place, and names it in a [`crate::Event::Note`].
+    pub keep_scratch: bool,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            sources: Vec::new(),
+            flags: vec!["-O3".into(), "-march=native".into()],
+            link_flags: Vec::new(),
+            compiler: None,
+            args: Vec::new(),
+            inputs: Vec::new(),
+            stdin: None,
+            functions: Vec::new(),
+            loops: Vec::new(),
+            fp: FpMode::default(),
+            tolerance: None,
+            budget: Duration::from_secs(60),
+            time_limit: Duration::from_secs(600),
+            output: "hotloop-out".into(),
+            keep_scratch: false,
+        }
+    }
+}
