@@ -1,0 +1,90 @@
+#!/usr/bin/env bash
+# Installs whatever is missing of what hotloop needs, on Debian 12 or 13 and Ubuntu 22.04 or 24.04.
+# Usage: scripts/setup.sh [--dev]    --dev adds what the tests and benchmarks need.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+packages=(build-essential clang-19 libclang-19-dev libomp-19-dev libisl-dev)
+components=()
+case "$*" in
+  "") ;;
+  --dev)
+    packages+=(libclang-rt-19-dev python3-venv)
+    components+=(rustfmt clippy)
+    ;;
+  *)
+    echo "usage: scripts/setup.sh [--dev]" >&2
+    exit 2
+    ;;
+esac
+
+fail() {
+  printf 'setup: %s\n' "$@" >&2
+  exit 1
+}
+
+as_root() {
+  if [ "$(id -u)" = 0 ]; then
+    "$@"
+  elif command -v sudo >/dev/null; then
+    sudo "$@"
+  else
+    fail "sudo is not installed. Run this as root, then try again: $*"
+  fi
+}
+
+install_packages() {
+  local package missing=() not_offered=()
+  for package in "$@"; do
+    [ "$(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+
+  echo "setup: installing ${missing[*]}" >&2
+  # One unreachable source fails the update, though the others may hold all that is needed.
+  as_root apt-get update -qq || echo "setup: some package lists could not be updated" >&2
+  for package in "${missing[@]}"; do
+    [[ "$(LC_ALL=C apt-cache policy "$package")" =~ Candidate:\ [0-9] ]] || not_offered+=("$package")
+  done
+  if [ ${#not_offered[@]} -gt 0 ]; then
+    fail "this system's package sources do not offer: ${not_offered[*]}" \
+      "On Ubuntu 24.04, enable the universe component and the updates pocket." \
+      "On Ubuntu 22.04, add LLVM's own repository for version 19, as https://apt.llvm.org describes." \
+      "Then run this script again."
+  fi
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+rust_is_recent() {
+  local found
+  found=$(rustc --version 2>/dev/null | cut -d' ' -f2) && command -v cargo >/dev/null &&
+    printf '%s\n' "$oldest_rust" "$found" | sort --check=quiet --version-sort
+}
+
+install_rust() {
+  echo "setup: installing Rust, as hotloop needs version $oldest_rust or later" >&2
+  if command -v rustup >/dev/null; then
+    rustup toolchain install stable --profile minimal
+    # For this folder only: the user's default toolchain stays as it is.
+    rust_is_recent || rustup override set stable
+  else
+    install_packages ca-certificates curl
+    curl --proto '=https' --tlsv1.2 -sSf https://sh.rustup.rs |
+      RUSTUP_INIT_SKIP_PATH_CHECK=yes sh -s -- -y --profile minimal
+  fi
+  hash -r
+  rust_is_recent || fail "Rust $oldest_rust or later is still not on PATH. See https://rustup.rs."
+}
+
+command -v apt-get >/dev/null ||
+  fail "this script needs apt. Install Rust and your system's versions of: ${packages[*]}" \
+    "Then run: cargo build --release"
+install_packages "${packages[@]}"
+
+export PATH="${CARGO_HOME:-$HOME/.cargo}/bin:$PATH"
+oldest_rust=$(sed -n 's/^rust-version = "\(.*\)".*/\1/p' Cargo.toml)
+rust_is_recent || install_rust
+for component in "${components[@]}"; do
+  cargo "${component#rust}" --version >/dev/null 2>&1 || rustup component add "$component" ||
+    fail "$component is missing. Install it from where this Rust came from."
+done

@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Installs what is missing, then runs every format check, lint and test.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+scripts/setup.sh --dev
+export PATH="${CARGO_HOME:-$HOME/.cargo}/bin:$PATH"
+
+venv=.tools/venv
+if ! cmp -s scripts/requirements.txt "$venv/requirements.txt"; then
+  python3 -m venv --clear "$venv"
+  "$venv/bin/python" -m pip install --quiet --disable-pip-version-check -r scripts/requirements.txt
+  cp scripts/requirements.txt "$venv/"
+fi
+
+set -x
+cargo fmt --all --check
+"$venv/bin/ruff" check
+"$venv/bin/ruff" format --check
+"$venv/bin/mypy"
+cargo clippy --workspace --all-targets -- -D warnings
+cargo test --workspace --no-fail-fast
