@@ -8,6 +8,7 @@ mod math;
 pub mod print;
 mod program;
 mod region;
+pub mod simplify;
 mod stmt;
 mod types;
 mod visit;

@@ -1,8 +1,26 @@
 //! The typed form as C or C++ that is valid where a region's loop stands.
 
-use std::collections::BTreeSet;
+mod call;
+mod constant;
+mod constness;
+mod control;
+mod conversion;
+mod expr;
+mod names;
+mod place;
+mod site;
+mod stmt;
+mod text;
+mod types;
 
-use crate::{Expr, FieldId, Place, Program, Region, Stmt, Type, VarId};
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use hotloop_source::{Edit, FileId, Span};
+
+use crate::{Expr, Field, FieldId, Label, Place, Program, Region, Stmt, VarId};
+
+/// Encloses the number of a variable in a placeholder.
+const MARK: char = '\u{1}';
 
 /// Why something can't be written at the loop, as a clause: "`table` is static in another file".
 #[derive(Clone, Debug, thiserror::Error)]
@@ -22,46 +40,83 @@ pub struct Needs {
 
 pub struct Printer<'r> {
     region: &'r Region<'r>,
+    site: site::Site<'r>,
+    names: names::Names,
     needs: Needs,
+    vector_math: &'static [&'static str],
+    /// The text is for a reader, so that nothing is unprintable and conversions matter less.
+    is_message: bool,
+    /// How many blocks of printed code are open.
+    depth: usize,
+    jumps: HashMap<Label, control::Jump>,
+    constness: constness::Constness,
+    const_pointers: HashSet<VarId>,
+    /// Counters that are declared ahead of their loops, for C89.
+    early_counters: HashSet<VarId>,
 }
 
 impl<'r> Printer<'r> {
     pub fn new(region: &'r Region<'r>) -> Printer<'r> {
-        Printer { region, needs: Needs::default() }
+        Printer {
+            region,
+            site: site::Site::new(region),
+            names: names::Names::default(),
+            needs: Needs::default(),
+            vector_math: &[],
+            is_message: false,
+            depth: 0,
+            jumps: HashMap::new(),
+            constness: constness::Constness::default(),
+            const_pointers: HashSet::new(),
+            early_counters: HashSet::new(),
+        }
     }
 
     /// Prints calls of the math functions with these C names as `hl_NAME`.
-    pub fn use_vector_math(&mut self, _names: &'static [&'static str]) {
-        todo!()
+    pub fn use_vector_math(&mut self, names: &'static [&'static str]) {
+        self.vector_math = names;
     }
 
     /// The name that `var` is printed by. One that is declared in printed code gets a name that hides nothing in use.
-    pub fn name(&mut self, _var: VarId) -> Result<String, Unprintable> {
-        todo!()
+    pub fn name(&mut self, var: VarId) -> Result<String, Unprintable> {
+        let hint = &self.region.var(var).name;
+        if self.is_message {
+            Ok(hint.clone())
+        } else if self.is_new(var) {
+            Ok(self.names.of(&self.site, var, hint))
+        } else {
+            self.site.var(var)
+        }
+    }
+
+    /// Printed code declares it. That may be a private copy of a variable from outside the loop.
+    fn is_new(&self, var: VarId) -> bool {
+        self.site.is_new(var) || self.names.in_scope(var).is_some()
     }
 
     /// A name like `hint` that is free at the loop, for code that is written as text.
-    pub fn fresh_name(&mut self, _hint: &str) -> String {
-        todo!()
+    pub fn fresh_name(&mut self, hint: &str) -> String {
+        self.names.fresh(&self.site, hint)
     }
 
-    pub fn expr(&mut self, _expr: &Expr) -> Result<String, Unprintable> {
-        todo!()
+    pub fn expr(&mut self, expr: &Expr) -> Result<String, Unprintable> {
+        Ok(self.value(expr)?.text)
     }
 
-    pub fn place(&mut self, _place: &Place) -> Result<String, Unprintable> {
-        todo!()
-    }
-
-    /// `double (*name)[4]`; with an empty name, the type alone.
-    pub fn declarator(&mut self, _ty: &Type, _name: &str) -> Result<String, Unprintable> {
-        todo!()
+    pub fn place(&mut self, place: &Place) -> Result<String, Unprintable> {
+        Ok(self.location(place)?.text)
     }
 
     /// Lines that end in `\n`, with one leading tab for each level of nesting. In a `Verbatim` line, a
-    /// [`placeholder`] becomes its variable's name.
-    pub fn stmts(&mut self, _body: &[Stmt]) -> Result<String, Unprintable> {
-        todo!("{:?}", self.region.site)
+    /// [`placeholder`] becomes its variable's name. `Verbatim` lines that end in `{` and start with `}` enclose a scope.
+    pub fn stmts(&mut self, body: &[Stmt]) -> Result<String, Unprintable> {
+        self.constness = constness::Constness::of(body);
+        self.depth = 0;
+        self.jumps.clear();
+        self.names.open();
+        let lines = self.list(&control::items(body, false));
+        self.names.close_all();
+        lines
     }
 
     pub fn finish(self) -> Needs {
@@ -71,15 +126,42 @@ impl<'r> Printer<'r> {
 
 /// Stands for the name of `var` in a `Verbatim` line.
 pub fn placeholder(var: VarId) -> String {
-    format!("\u{1}{}\u{1}", var.0)
+    format!("{MARK}{}{MARK}", var.0)
+}
+
+/// The variables that a `Verbatim` line names.
+pub fn placeholders(line: &str) -> impl Iterator<Item = VarId> {
+    line.split(MARK).skip(1).step_by(2).filter_map(|number| number.parse().ok().map(VarId))
+}
+
+fn accessor_name(field: &Field) -> String {
+    format!("hl_{}", field.name.trim_matches('_'))
 }
 
 /// The edit that adds to a class the method through which printed code reaches `field`.
-pub fn accessor(_program: &Program, _field: FieldId) -> hotloop_source::Edit {
-    todo!()
+pub fn accessor(program: &Program, field: FieldId) -> Edit {
+    // A record without a span never gets into `Needs::accessors`.
+    let Some(class) = program[field.record].span else {
+        return Edit::new(Span { file: FileId(0), start: 0, end: 0 }, "");
+    };
+    let (file, name, method) = (&program.files[class.file], &program[field].name, accessor_name(&program[field]));
+    let brace = class.end.saturating_sub(1);
+    let margin = file.indentation(brace);
+    let starts_line = file.line_start(brace) + margin.len() as u32 == brace;
+    let at = if starts_line { file.line_start(brace) } else { brace };
+    let signatures = match program[field].is_reference {
+        true => vec![format!("__typeof__({name}) &{method}() const")],
+        false => vec![format!("__typeof__({name}) &{method}()"), format!("__typeof__({name}) const &{method}() const")],
+    };
+    let newline = file.newline();
+    let mut text = format!("{}{margin}public:{newline}", if starts_line { "" } else { newline });
+    for signature in signatures {
+        text += &format!("{margin}    {signature} {{ return {name}; }}{newline}");
+    }
+    Edit::new(Span { file: class.file, start: at, end: at }, text)
 }
 
 /// `expr` as C for a message, whether or not it is valid at the loop.
-pub fn describe(_region: &Region, _expr: &Expr) -> String {
-    todo!()
+pub fn describe(region: &Region, expr: &Expr) -> String {
+    Printer { is_message: true, ..Printer::new(region) }.expr(expr).unwrap_or_else(|_| "...".into())
 }

@@ -1,6 +1,6 @@
 //! One loop with its callees: the form that analyses and targets share.
 
-use crate::{Expr, FunctionId, Loop, LoopId, Place, Program, Type, Var, VarId};
+use crate::{Expr, ExprKind, FunctionId, Loop, LoopId, Node, Place, Program, StmtKind, Storage, Type, Var, VarId};
 
 /// A loop in which calls are inlined, references and `this` are replaced by what they refer to, and records and
 /// short arrays declared inside are split into scalars, each as far as possible.
@@ -41,6 +41,31 @@ impl<'p> Region<'p> {
     /// A new variable, printed as `name` or as near to it as is free.
     pub fn temporary(&mut self, name: impl Into<String>, ty: Type) -> VarId {
         self.add_var(Var::temporary(name, ty))
+    }
+
+    /// What a variable that lowering made before the loop still equals, as the length of `double a[n]` equals `n`.
+    pub(crate) fn copied_from(&self, id: VarId) -> Option<Expr> {
+        let (mut values, mut changed) = (Vec::new(), Vec::new());
+        crate::walk(&self.program[self.function].body, &mut |node| match node {
+            Node::Stmt(stmt) => match &stmt.kind {
+                StmtKind::Assign(place, value) if place.as_var() == Some(id) => values.push(value),
+                StmtKind::Assign(place, _) => changed.extend(place.root_var()),
+                StmtKind::Call(call) => changed.extend(call.result.as_ref().and_then(Place::root_var)),
+                StmtKind::Loop(inner) => changed.extend(inner.counter().map(|counter| counter.var)),
+                StmtKind::Opaque { mentions, .. } => changed.extend(mentions),
+                _ => {}
+            },
+            Node::Expr(Expr { kind: ExprKind::Address(place), .. }) => changed.extend(place.root_var()),
+            _ => {}
+        });
+        let is_fixed = |var: VarId| {
+            self.var(var).is_const || (self.var(var).storage == Storage::Parameter && !changed.contains(&var))
+        };
+        let varies = &mut |node| matches!(node, Node::Place(place) if !place.as_var().is_some_and(is_fixed));
+        match values[..] {
+            [value] if !changed.contains(&id) && !Node::Expr(value).any(varies) => Some(value.clone()),
+            _ => None,
+        }
     }
 
     pub fn place(&self, id: VarId) -> Place {
