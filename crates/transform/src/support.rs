@@ -1,12 +1,24 @@
 //! The headers that rewritten code includes.
 
-use bstr::BString;
-use hotloop_ir::print::Needs;
-use hotloop_ir::{LoopId, Program};
-use hotloop_source::{Edit, FileId};
+mod math;
+mod preamble;
 
-/// The C names of the math functions that have a vector version, `hl_NAME`.
-pub const VECTOR_MATH: &[&str] = &[];
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use bstr::{BString, ByteSlice};
+use hotloop_ir::print::{self, Needs};
+use hotloop_ir::{Language, LoopId, Program};
+use hotloop_source::{Edit, FileId, Span};
+
+pub use math::{EXACT_VECTOR_MATH, VECTOR_MATH, math_header};
+use preamble::Preamble;
+
+/// The text of `hotloop_guard.h`.
+pub const GUARD_HEADER: &str = include_str!("../include/hotloop_guard.h");
+
+const GUARD_NAME: &str = "hotloop_guard.h";
+const MATH_NAME: &str = "hotloop_math.h";
 
 /// What one rewritten loop needs beside its own text.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -24,6 +36,86 @@ pub struct Header {
 }
 
 /// The `#include` lines, accessors and headers that these loops need, each once.
-pub fn gather(_program: &Program, _loops: &[(LoopId, &Support)]) -> (Vec<Edit>, Vec<Header>) {
-    todo!()
+pub fn gather(program: &Program, loops: &[(LoopId, &Support)]) -> (Vec<Edit>, Vec<Header>) {
+    let mut by_file: BTreeMap<FileId, Vec<(LoopId, &Support)>> = BTreeMap::new();
+    for &(site, support) in loops {
+        by_file.entry(program[site].span.file).or_default().push((site, support));
+    }
+    let mut edits: Vec<Edit> = by_file.iter().flat_map(|(&file, loops)| include_lines(program, file, loops)).collect();
+    let accessors: BTreeSet<_> = loops.iter().flat_map(|(_, support)| &support.needs.accessors).collect();
+    edits.extend(accessors.into_iter().map(|&field| print::accessor(program, field)));
+
+    // Every copy has all the functions, as a unit reads only the first that it meets.
+    let math = math_header(loops.iter().flat_map(|(_, support)| &support.needs.vector_math).map(String::as_str));
+    let mut headers: BTreeMap<(Option<&Path>, &str), Header> = BTreeMap::new();
+    for &(site, support) in loops {
+        let beside = program[site].span.file;
+        let file = &program.files[beside];
+        for name in own_headers(support) {
+            let text = if name == GUARD_NAME { GUARD_HEADER } else { &math };
+            let text = text.replace('\n', file.newline()).into();
+            headers.entry((file.path.parent(), name)).or_insert(Header { beside, name, text });
+        }
+    }
+    (edits, headers.into_values().collect())
+}
+
+fn own_headers(support: &Support) -> impl Iterator<Item = &'static str> {
+    let uses_math = !support.needs.vector_math.is_empty();
+    support.guards.then_some(GUARD_NAME).into_iter().chain(uses_math.then_some(MATH_NAME))
+}
+
+/// The insertions that give `loops`, which are all in `id`, their headers.
+fn include_lines(program: &Program, id: FileId, loops: &[(LoopId, &Support)]) -> Vec<Edit> {
+    let file = &program.files[id];
+    let preamble = Preamble::read(file.bytes());
+    let mut wanted: BTreeMap<u32, (BTreeSet<&str>, BTreeSet<&str>)> = BTreeMap::new();
+    for &(site, support) in loops {
+        let site = &program[site];
+        let declarations = site.functions.iter().map(|&function| program[function].top_level);
+        let declaration = declarations.filter(|span| span.file == id).map(|span| span.start).min();
+        let at = preamble.place_for(site.span.start as usize, declaration.map(|start| start as usize));
+        let (system, own) = wanted.entry(at as u32).or_default();
+        let is_missing = |name: &&&str| {
+            let is_included = |name: &str| preamble.includes(name, site.span.start as usize);
+            !is_included(name) && !cpp_name(name).is_some_and(|name| is_included(&name))
+        };
+        system.extend(support.needs.headers.iter().filter(is_missing));
+        own.extend(own_headers(support));
+    }
+
+    let mut edits = Vec::new();
+    for (at, (system, own)) in wanted {
+        let mut lines: Vec<String> = system.iter().flat_map(|name| system_include(program, id, name)).collect();
+        lines.extend(own.iter().map(|name| format!("#include \"{name}\"")));
+        if lines.is_empty() {
+            continue;
+        }
+        let before = &file.bytes()[file.line_start(at) as usize..at as usize];
+        if !before.strip_prefix(preamble::BOM).unwrap_or(before).trim().is_empty() {
+            lines.insert(0, String::new());
+        }
+        let text: String = lines.iter().flat_map(|line| [line, file.newline()]).collect();
+        edits.push(Edit::new(Span { file: id, start: at, end: at }, text));
+    }
+    edits
+}
+
+/// In C++, `<math.h>` and `<stdlib.h>` bring overloads into the global namespace that would change what the user's
+/// `sqrt(x)` or `abs(x)` calls. `<cmath>` and `<cstdlib>` declare only C's functions there.
+fn cpp_name(header: &str) -> Option<String> {
+    header.strip_suffix(".h").filter(|stem| matches!(*stem, "math" | "stdlib")).map(|stem| format!("c{stem}"))
+}
+
+fn system_include(program: &Program, file: FileId, header: &str) -> Vec<String> {
+    let include = |name: &str| format!("#include <{name}>");
+    let units = program.units.iter().filter(|unit| unit.files.contains(&file));
+    let is_cpp: BTreeSet<bool> = units.map(|unit| matches!(unit.language, Language::Cpp(_))).collect();
+    match cpp_name(header) {
+        Some(name) if is_cpp.len() == 2 => {
+            vec!["#ifdef __cplusplus".into(), include(&name), "#else".into(), include(header), "#endif".into()]
+        }
+        Some(name) if is_cpp.contains(&true) => vec![include(&name)],
+        _ => vec![include(header)],
+    }
 }
