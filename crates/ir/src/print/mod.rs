@@ -134,6 +134,14 @@ pub fn placeholders(line: &str) -> impl Iterator<Item = VarId> {
     line.split(MARK).skip(1).step_by(2).filter_map(|number| number.parse().ok().map(VarId))
 }
 
+pub(crate) fn rename_placeholders(line: &str, rename: impl Fn(VarId) -> VarId) -> String {
+    let part = |(position, part): (usize, &str)| match part.parse() {
+        Ok(id) if position % 2 == 1 => placeholder(rename(VarId(id))),
+        _ => part.into(),
+    };
+    line.split(MARK).enumerate().map(part).collect()
+}
+
 fn accessor_name(field: &Field) -> String {
     format!("hl_{}", field.name.trim_matches('_'))
 }

@@ -17,7 +17,12 @@ impl Printer<'_> {
     pub(super) fn load(&mut self, place: &Place) -> Printed {
         if let Some(var) =
             place.as_var().filter(|&var| !self.is_message && !self.is_new(var) && self.site.var(var).is_err())
-            && let Some(value) = self.region.var(var).constant.clone().or_else(|| self.region.copied_from(var))
+            && let Some(value) = self
+                .region
+                .var(var)
+                .constant
+                .clone()
+                .or_else(|| crate::copied_from(self.region.program, self.region.function, var).cloned())
         {
             return self.value(&value);
         }
@@ -64,7 +69,11 @@ impl Printer<'_> {
                 let base = match &base.kind {
                     ExprKind::VectorData(vector) => self.location(vector)?,
                     ExprKind::Address(first) => match &first.kind {
-                        PlaceKind::Index(array, zero) if zero.as_int() == Some(0) => self.location(array)?,
+                        PlaceKind::Index(array, zero) if zero.as_int() == Some(0) => match &array.kind {
+                            // Compilers take a subscript to stay inside its row, which `&m[0][0]` is often meant to leave.
+                            PlaceKind::Index(_, row) if row.as_int().is_some() => self.location(first)?.prefixed("&"),
+                            _ => self.location(array)?,
+                        },
                         _ => self.value(base)?,
                     },
                     _ => self.value(base)?,

@@ -106,6 +106,9 @@ impl<'p> Site<'p> {
                     StmtKind::Loop(inner) if inner.site.is_some_and(|id| self.program[id].span == self.span) => {
                         found.declared_in_loop.extend(crate::simplify::declared(std::slice::from_ref(stmt)));
                     }
+                    StmtKind::Declare(var) if stmt.origin.span.is_some_and(|span| self.span.contains(span)) => {
+                        found.declared_in_loop.insert(*var);
+                    }
                     _ => {}
                 },
                 Node::Expr(_) => {}

@@ -142,6 +142,9 @@ impl Printer<'_> {
 
     pub(super) fn declaration(&mut self, id: VarId) -> Lines {
         let var = self.region.var(id);
+        if matches!(var.ty, Type::Record(record) if !self.region.program[record].is_trivial) {
+            return Err(Unprintable(format!("`{}` has a constructor or a destructor", var.name)));
+        }
         let mut name = self.names.declare(&self.site, id, &var.name);
         if var.is_restrict && var.ty.is_pointer() {
             name.insert_str(0, "__restrict ");
