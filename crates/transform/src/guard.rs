@@ -21,7 +21,7 @@
 
 use hotloop_analysis::{Footprint, Guard, Walk};
 use hotloop_ir::print::{Printer, Unprintable};
-use hotloop_ir::{Expr, IntType, Node, Rank, Stmt, Type};
+use hotloop_ir::{Counter, Expr, IntType, Node, Rank, Stmt, Type};
 
 /// The code that tests a proof's guards.
 pub struct GuardCode {
@@ -204,7 +204,7 @@ impl Block<'_, '_> {
 
     fn for_each_range(&mut self, footprint: &Footprint, line: String) {
         let nest = footprint.walk.iter().rev().fold(Stmt::verbatim(line), |inner, level| match level {
-            Walk::For(counter) => Stmt::counted(counter.clone(), vec![inner]),
+            Walk::For(counter) => Stmt::counted(Counter { declares: true, ..counter.clone() }, vec![inner]),
             Walk::When(condition) => Stmt::when(condition.clone(), vec![inner]),
         });
         self.body.push(nest);

@@ -22,10 +22,14 @@ pub const VECTOR_MATH: &[&str] = both_precisions!(
 /// Those of [`VECTOR_MATH`] whose results are the C library's, bit for bit.
 pub const EXACT_VECTOR_MATH: &[&str] = both_precisions!("fmin" "fmax" "round");
 
-/// The functions left to libmvec, each with the version of glibc 2 that first has it. The trigonometric ones need a
-/// slow path for huge arguments, which code without branches would take every time.
-const LIBMVEC: &[(&str, u32)] =
-    &[("sin", 22), ("cos", 22), ("tan", 35), ("cbrt", 35), ("asinh", 35), ("acosh", 35), ("atanh", 35)];
+/// The functions taken from libmvec, each with the version of glibc 2 that first has it. The trigonometric ones need a
+/// slow path for huge arguments, which code without branches would take every time. For `erf` and `erfc`, libmvec's
+/// tables beat the inline versions, which serve where it is out of reach.
+const LIBMVEC: &[(u32, &[&str])] = &[
+    (22, both_precisions!("sin" "cos")),
+    (35, both_precisions!("tan" "cbrt" "asinh" "acosh" "atanh")),
+    (35, &["erf", "erfc"]),
+];
 
 const TEMPLATE: &str = include_str!("../../include/hotloop_math.h.jinja");
 
@@ -46,12 +50,14 @@ static PARAGRAPHS: LazyLock<BTreeMap<&str, &str>> = LazyLock::new(|| {
 pub fn math_header<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     let (mut library, mut inline, mut definitions, mut seen) = (Vec::new(), Vec::new(), Vec::new(), BTreeSet::new());
     for name in BTreeSet::from_iter(names) {
-        let (stem, ty) = name.strip_suffix('f').map_or((name, "double"), |stem| (stem, "float"));
-        if let Some((_, glibc)) = LIBMVEC.iter().find(|(function, _)| *function == stem) {
-            library.push(context! { name, glibc, type => ty });
-        } else {
+        if let Some((glibc, _)) = LIBMVEC.iter().find(|(_, names)| names.contains(&name)) {
+            let is_float = name.strip_suffix('f').is_some_and(|stem| VECTOR_MATH.contains(&stem));
+            library.push(context! { name, glibc, type => if is_float { "float" } else { "double" } });
+        }
+        let function = format!("hl_{name}");
+        if definition(&function).is_some() {
             inline.push(name);
-            define(&format!("hl_{name}"), &mut seen, &mut definitions);
+            define(&function, &mut seen, &mut definitions);
         }
     }
     let mut environment = Environment::new();
@@ -62,13 +68,17 @@ pub fn math_header<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
 
 /// Adds the definition of `name`, if it has one, after those of the names that it uses.
 fn define(name: &str, seen: &mut BTreeSet<String>, definitions: &mut Vec<String>) {
-    if !seen.insert(name.to_owned()) {
-        return;
+    if seen.insert(name.to_owned())
+        && let Some(text) = definition(name)
+    {
+        tokens(split_comment(&text).1).for_each(|token| define(token, seen, definitions));
+        definitions.push(text);
     }
+}
+
+fn definition(name: &str) -> Option<String> {
     let as_float = || Some(to_float(PARAGRAPHS.get(name.strip_suffix('f').or(name.strip_suffix("_F"))?)?));
-    let Some(text) = PARAGRAPHS.get(name).map(|text| text.to_string()).or_else(as_float) else { return };
-    tokens(split_comment(&text).1).for_each(|token| define(token, seen, definitions));
-    definitions.push(text);
+    PARAGRAPHS.get(name).map(|text| text.to_string()).or_else(as_float)
 }
 
 fn to_float(paragraph: &str) -> String {
