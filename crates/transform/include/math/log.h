@@ -74,12 +74,14 @@ HL_INLINE double hl_any_pow(double hl_x, double hl_y) {
     hl_product = hl_b * hl_high;
     hl_tail = hl_mad(hl_b, hl_low, hl_excess(hl_b, hl_high, hl_product));
     hl_tail = hl_pick(__builtin_fabs(hl_product) > HL_EXP_LIMIT, 0.0, hl_tail);
-    return hl_pick((hl_x == 1.0) | (hl_y == 0.0), 1.0, hl_long_exp(hl_sign, hl_clamp(hl_product, HL_EXP_LIMIT), hl_tail));
+    hl_product = hl_clamp(hl_product, HL_EXP_LIMIT);
+    return hl_pick((hl_x == 1.0) | (hl_y == 0.0), 1.0, hl_long_exp(hl_sign, hl_product, hl_tail));
 }
 
 /* The compiler decides these branches. */
 HL_INLINE double hl_pow(double hl_x, double hl_y) {
-    if (__builtin_constant_p(hl_y)) {
+    hl_word hl_exponent = hl_bits(hl_y);
+    if (__builtin_constant_p(hl_exponent)) {
         if (hl_y == 2.0)
             return hl_x * hl_x;
         if (hl_y == 3.0)

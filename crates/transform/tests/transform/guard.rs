@@ -11,7 +11,10 @@ use crate::scratch::{DIALECTS, STRICT, Scratch};
 #[test]
 fn the_header_agrees_with_testing_every_pair() {
     let scratch = Scratch::with(&[("hotloop_guard.h", GUARD_HEADER), ("main.c", include_str!("c/guard_ranges.c"))]);
-    assert_eq!(scratch.run("gcc -O2 -fsanitize=undefined -D_FORTIFY_SOURCE=2 main.c && MALLOC_PERTURB_=85 ./a.out"), "");
+    assert_eq!(
+        scratch.run("gcc -O2 -fsanitize=undefined -D_FORTIFY_SOURCE=2 main.c && MALLOC_PERTURB_=85 ./a.out"),
+        ""
+    );
 }
 
 const PROGRAM: &str = "#include <stdio.h>
@@ -108,7 +111,8 @@ fn single_ranges() {
 
 #[test]
 fn rows_are_distinct_and_apart_from_an_array() {
-    let cases = [("3, data + 12, 0, apart, 0", true), ("3, data + 18, 0, apart, 0", false), ("3, data, 0, shared, 0", false)];
+    let cases =
+        [("3, data + 12, 0, apart, 0", true), ("3, data + 18, 0, apart, 0", false), ("3, data, 0, shared, 0", false)];
     check(|it| vec![Guard::Distinct(it.rows()), apart(it.rows(), it.whole("a"))], &cases);
 }
 
