@@ -92,8 +92,8 @@ def fits(form: Format) -> list[Fit]:
         return 2 * mp.atanh(mp.sqrt(z) / 2) / mp.sqrt(z)
 
     def scaled_erfc(v: Real) -> Real:
-        x = 2 / (v + 0.5) - 2
-        return mp.erfc(x) * mp.exp(x * x) / (v + 0.5)
+        x = 2 / (v + 0.25) - 2
+        return mp.erfc(x) * mp.exp(x * x) / (v + 0.25)
 
     erf_limit, erfc_limit = limits(form)
     half_ln2 = mp.ln2 / 2 * 1.001
@@ -133,10 +133,10 @@ def fits(form: Format) -> list[Fit]:
         ),
         Fit(
             "erfc",
-            "erfc(a) e^(a^2) / t, where t = 2 / (a + 2) = x + 1/2",
+            "erfc(a) e^(a^2) / t, where t = 2 / (a + 2) = x + 1/4",
             scaled_erfc,
             lambda v: 1 / scaled_erfc(v),
-            (2 / (erfc_limit + 2) - 0.5, 0.5),
+            (2 / (erfc_limit + 2) - 0.25, 0.75),
             degree(25, 10),
         ),
         Fit(

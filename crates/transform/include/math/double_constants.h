@@ -120,38 +120,38 @@ HL_INLINE double hl_erf_series(double hl_x) {
     return hl_mad(hl_sum0, hl_x, 0.12837916709551253);
 }
 
-/* erfc(a) e^(a^2) / t, where t = 2 / (a + 2) = x + 1/2, on [-0.432, 0.5]. The fit costs 2^-57.3. */
+/* erfc(a) e^(a^2) / t, where t = 2 / (a + 2) = x + 1/4, on [-0.182, 0.75]. The fit costs 2^-57.3. */
 HL_INLINE double hl_erfc_series(double hl_x) {
     double hl_x2 = hl_x * hl_x, hl_x4 = hl_x2 * hl_x2;
-    double hl_sum0 = 0.04140427863047842;
-    double hl_sum1 = -0.06615684158186268;
+    double hl_sum0 = 0.8194330646791682;
+    double hl_sum1 = -0.1931860871010339;
     double hl_sum2 = 0.020324679283067398;
-    double hl_sum3 = 0.06998203090961197;
-    hl_sum0 = hl_mad(hl_sum0, hl_x4, 0.08149458594360376);
-    hl_sum0 = hl_mad(hl_sum0, hl_x4, -0.059818458714942936);
-    hl_sum0 = hl_mad(hl_sum0, hl_x4, -0.03496912452848504);
-    hl_sum0 = hl_mad(hl_sum0, hl_x4, 0.0535869474115278);
-    hl_sum0 = hl_mad(hl_sum0, hl_x4, 0.14576892602747035);
-    hl_sum1 = hl_mad(hl_sum1, hl_x4, 0.014306150195274257);
-    hl_sum1 = hl_mad(hl_sum1, hl_x4, 0.0660349502168384);
-    hl_sum1 = hl_mad(hl_sum1, hl_x4, -0.044430974026062456);
-    hl_sum1 = hl_mad(hl_sum1, hl_x4, -0.08487340403095116);
-    hl_sum1 = hl_mad(hl_sum1, hl_x4, -0.17208529511492324);
-    hl_sum2 = hl_mad(hl_sum2, hl_x4, -0.10791942713869859);
-    hl_sum2 = hl_mad(hl_sum2, hl_x4, 0.000694616426447019);
-    hl_sum2 = hl_mad(hl_sum2, hl_x4, 0.06604220245216429);
-    hl_sum2 = hl_mad(hl_sum2, hl_x4, -0.008799062577089107);
-    hl_sum2 = hl_mad(hl_sum2, hl_x4, -0.10366696107617542);
-    hl_sum3 = hl_mad(hl_sum3, hl_x4, -0.0780823272034715);
-    hl_sum3 = hl_mad(hl_sum3, hl_x4, -0.009262371129497503);
-    hl_sum3 = hl_mad(hl_sum3, hl_x4, 0.07396888176585527);
-    hl_sum3 = hl_mad(hl_sum3, hl_x4, 0.09889958580130448);
+    double hl_sum3 = -2.039716250238005;
+    hl_sum0 = hl_mad(hl_sum0, hl_x4, 1.9665563902288512);
+    hl_sum0 = hl_mad(hl_sum0, hl_x4, 0.23969493568802402);
+    hl_sum0 = hl_mad(hl_sum0, hl_x4, 0.06897360721489997);
+    hl_sum0 = hl_mad(hl_sum0, hl_x4, 0.07576385745842651);
+    hl_sum0 = hl_mad(hl_sum0, hl_x4, 0.23336785677478644);
+    hl_sum1 = hl_mad(hl_sum1, hl_x4, -3.355052305774209);
+    hl_sum1 = hl_mad(hl_sum1, hl_x4, 0.2523006952942562);
+    hl_sum1 = hl_mad(hl_sum1, hl_x4, 0.14035079653113147);
+    hl_sum1 = hl_mad(hl_sum1, hl_x4, 0.08956778109657092);
+    hl_sum1 = hl_mad(hl_sum1, hl_x4, 0.002784132603238052);
+    hl_sum2 = hl_mad(hl_sum2, hl_x4, 3.25841964611523);
+    hl_sum2 = hl_mad(hl_sum2, hl_x4, -0.6011624802081131);
+    hl_sum2 = hl_mad(hl_sum2, hl_x4, -0.11701939025515853);
+    hl_sum2 = hl_mad(hl_sum2, hl_x4, -0.05868252554044796);
+    hl_sum2 = hl_mad(hl_sum2, hl_x4, -0.1306092391570398);
+    hl_sum3 = hl_mad(hl_sum3, hl_x4, -0.18372779884812263);
+    hl_sum3 = hl_mad(hl_sum3, hl_x4, -0.1874452056529443);
+    hl_sum3 = hl_mad(hl_sum3, hl_x4, -0.10859459626880447);
+    hl_sum3 = hl_mad(hl_sum3, hl_x4, -0.07123366662046637);
     hl_sum2 = hl_mad(hl_sum3, hl_x, hl_sum2);
     hl_sum1 = hl_mad(hl_sum2, hl_x, hl_sum1);
     hl_sum0 = hl_mad(hl_sum1, hl_x, hl_sum0);
-    hl_sum0 = hl_mad(hl_sum0, hl_x, 0.5589441851121055);
-    hl_sum0 = hl_mad(hl_sum0, hl_x, 0.6871606844138106);
-    return hl_mad(hl_sum0, hl_x, 0.5107913526210115);
+    hl_sum0 = hl_mad(hl_sum0, hl_x, 0.4054727305001363);
+    hl_sum0 = hl_mad(hl_sum0, hl_x, 0.4433001617900834);
+    return hl_mad(hl_sum0, hl_x, 0.3711062712021534);
 }
 
 /* (atan(u) - u) / u^3, where x = u^2, on [0, 1]. The fit costs 2^-57.7. */

@@ -79,6 +79,6 @@ HL_INLINE double hl_erfc(double hl_x) {
     double hl_a = hl_at_most(__builtin_fabs(hl_x), HL_ERFC_LIMIT), hl_square = hl_a * hl_a;
     double hl_t = 2.0 / (hl_a + 2.0), hl_t_error = hl_excess(hl_t, hl_a, 2.0 - (hl_t + hl_t));
     double hl_tail = hl_mad(hl_t_error, hl_mad(hl_t, -0.625, -0.5), -hl_excess(hl_a, hl_a, hl_square));
-    double hl_result = hl_long_exp(hl_t * hl_erfc_series(hl_t - 0.5), -hl_square, hl_tail);
-    return hl_pick(hl_x < 0.0, 2.0 - hl_result, hl_result);
+    double hl_result = hl_long_exp(hl_t * hl_erfc_series(hl_t - 0.25), -hl_square, hl_tail);
+    return hl_pick(hl_a < 0.25 * HL_EPSILON, 1.0, hl_pick(hl_x < 0.0, 2.0 - hl_result, hl_result));
 }

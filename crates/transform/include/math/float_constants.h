@@ -84,21 +84,21 @@ HL_INLINE float hl_erf_seriesf(float hl_x) {
     return hl_madf(hl_sum1, hl_x, hl_sum0);
 }
 
-/* erfc(a) e^(a^2) / t, where t = 2 / (a + 2) = x + 1/2, on [-0.337, 0.5]. The fit costs 2^-28.1. */
+/* erfc(a) e^(a^2) / t, where t = 2 / (a + 2) = x + 1/4, on [-0.0867, 0.75]. The fit costs 2^-28.1. */
 HL_INLINE float hl_erfc_seriesf(float hl_x) {
     float hl_x2 = hl_x * hl_x;
-    float hl_sum0 = -0.012286822f;
+    float hl_sum0 = -0.101943165f;
     float hl_sum1 = 0.03586254f;
-    hl_sum0 = hl_madf(hl_sum0, hl_x2, 0.053312838f);
-    hl_sum0 = hl_madf(hl_sum0, hl_x2, -0.10361865f);
-    hl_sum0 = hl_madf(hl_sum0, hl_x2, 0.14576727f);
-    hl_sum1 = hl_madf(hl_sum1, hl_x2, -0.075852625f);
-    hl_sum1 = hl_madf(hl_sum1, hl_x2, 0.09799561f);
-    hl_sum1 = hl_madf(hl_sum1, hl_x2, -0.1720451f);
+    hl_sum0 = hl_madf(hl_sum0, hl_x2, 0.11013048f);
+    hl_sum0 = hl_madf(hl_sum0, hl_x2, -0.12914088f);
+    hl_sum0 = hl_madf(hl_sum0, hl_x2, 0.2333495f);
+    hl_sum1 = hl_madf(hl_sum1, hl_x2, 0.05265611f);
+    hl_sum1 = hl_madf(hl_sum1, hl_x2, -0.08249901f);
+    hl_sum1 = hl_madf(hl_sum1, hl_x2, 0.0028031964f);
     hl_sum0 = hl_madf(hl_sum1, hl_x, hl_sum0);
-    hl_sum0 = hl_madf(hl_sum0, hl_x, 0.5589435f);
-    hl_sum0 = hl_madf(hl_sum0, hl_x, 0.6871607f);
-    return hl_madf(hl_sum0, hl_x, 0.51079136f);
+    hl_sum0 = hl_madf(hl_sum0, hl_x, 0.4054733f);
+    hl_sum0 = hl_madf(hl_sum0, hl_x, 0.44330022f);
+    return hl_madf(hl_sum0, hl_x, 0.37110627f);
 }
 
 /* (atan(u) - u) / u^3, where x = u^2, on [0, 1]. The fit costs 2^-28.7. */
