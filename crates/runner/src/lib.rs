@@ -1,1 +1,26 @@
-//! Builds, runs, profiles, times and compares programs.
+//! Builds, runs, profiles, times and compares programs. The only place that starts processes.
+
+mod build;
+mod compare;
+mod compiler;
+mod error;
+mod machine;
+mod paths;
+mod process;
+mod profile;
+mod remarks;
+mod run;
+mod staging;
+mod timing;
+mod tree;
+
+pub use build::{Builder, Executable, Recipe, Runtime};
+pub use compare::{Closeness, Difference, compare};
+pub use compiler::{Compiler, Family};
+pub use error::{Error, Result};
+pub use machine::Machine;
+pub use process::{Ending, interrupt, was_interrupted};
+pub use profile::{LoopProfile, Profile, profile};
+pub use run::{Outcome, Sandbox, Workload};
+pub use timing::{Samples, race};
+pub use tree::{Source, Tree};

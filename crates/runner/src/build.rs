@@ -1,0 +1,166 @@
+//! Builds trees in a scratch folder, side by side, and compiles nothing twice.
+
+use std::collections::{BTreeSet, HashMap};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use hotloop_source::Span;
+use rayon::prelude::*;
+
+use crate::process::run_tool;
+use crate::{Compiler, Error, Machine, Result, Source, Tree, paths, remarks};
+
+/// One of hotloop's own C files, linked into a scratch build. It is compiled with `-O2` and none of the user's flags.
+#[derive(Clone, Debug, Hash)]
+pub struct Runtime {
+    pub name: &'static str,
+    pub text: String,
+}
+
+impl Runtime {
+    /// Makes clocks, `getpid` and `std::random_device` read the same on every run, for all code in the executable.
+    pub fn pinned_clock() -> Runtime {
+        Runtime { name: "pinned_clock.c", text: include_str!("runtime/pinned_clock.c").into() }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Recipe<'a> {
+    pub compiler: &'a Compiler,
+    pub tree: &'a Tree,
+    /// After the tree's own, for compiling and linking.
+    pub flags: Vec<String>,
+    /// For linking only, last.
+    pub link_flags: Vec<String>,
+    pub runtimes: Vec<Runtime>,
+}
+
+impl<'a> Recipe<'a> {
+    pub fn new(compiler: &'a Compiler, tree: &'a Tree) -> Recipe<'a> {
+        Recipe { compiler, tree, flags: Vec::new(), link_flags: Vec::new(), runtimes: Vec::new() }
+    }
+
+    pub fn flags<S: AsRef<str>>(mut self, flags: impl IntoIterator<Item = S>) -> Recipe<'a> {
+        self.flags.extend(flags.into_iter().map(|flag| flag.as_ref().to_owned()));
+        self
+    }
+
+    pub fn runtime(mut self, runtime: Runtime) -> Recipe<'a> {
+        self.runtimes.push(runtime);
+        self
+    }
+
+    pub fn pinned(self) -> Recipe<'a> {
+        self.runtime(Runtime::pinned_clock())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Executable {
+    pub path: PathBuf,
+    /// The loops that the compiler says it vectorised, as paths and lines in the tree that was built.
+    pub vectorised: BTreeSet<(PathBuf, u32)>,
+}
+
+impl Executable {
+    /// Whether a loop was vectorised in what `tree`, which this was built from, has for `span` of the user's text.
+    pub fn vectorised_in(&self, tree: &Tree, span: Span) -> bool {
+        let lines = tree.lines_of(span);
+        self.vectorised.iter().any(|(path, line)| path == tree.path(span.file) && lines.contains(line))
+    }
+}
+
+#[derive(Clone)]
+struct Object {
+    path: PathBuf,
+    vectorised: Vec<(PathBuf, u32)>,
+}
+
+pub struct Builder {
+    scratch: PathBuf,
+    pool: rayon::ThreadPool,
+    builds: AtomicUsize,
+    objects: Mutex<HashMap<u64, Arc<OnceLock<Result<Object>>>>>,
+}
+
+impl Builder {
+    /// Keeps everything in `scratch`, which it creates and the caller removes.
+    pub fn new(scratch: &Path) -> Result<Builder> {
+        let scratch = paths::resolve(&paths::current_folder()?, scratch);
+        paths::create_folder(&scratch)?;
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(Machine::detect().cores).build();
+        let pool = pool.map_err(|cause| Error::Io(format!("cannot start threads: {cause}")))?;
+        Ok(Builder { scratch, pool, builds: AtomicUsize::new(0), objects: Mutex::default() })
+    }
+
+    pub fn build(&self, recipe: &Recipe) -> Result<Executable> {
+        self.pool.install(|| self.compile_and_link(recipe))
+    }
+
+    /// One result for each recipe, in order.
+    pub fn build_all(&self, recipes: &[Recipe]) -> Vec<Result<Executable>> {
+        self.pool.install(|| recipes.par_iter().map(|recipe| self.compile_and_link(recipe)).collect())
+    }
+
+    fn compile_and_link(&self, recipe: &Recipe) -> Result<Executable> {
+        let Recipe { compiler, tree, .. } = recipe;
+        let folder = self.scratch.join(format!("build-{}", self.builds.fetch_add(1, Ordering::Relaxed)));
+        let top = folder.join("tree");
+        tree.write(&top)?;
+        let sources = tree.sources.par_iter().map(|source| self.compile_source(recipe, &top, source));
+        let runtimes = recipe.runtimes.par_iter().map(|runtime| self.compile_runtime(compiler, &folder, runtime));
+        let objects: Vec<Object> = sources.chain(runtimes).collect::<Result<_>>()?;
+
+        let path = folder.join("program");
+        let mut link = Command::new(compiler.driver(tree.link_language())?);
+        link.args(tree.flags_for(tree.link_language())).args(&recipe.flags).args(["-w", "-x", "none"]);
+        link.args(objects.iter().map(|object| &object.path)).args(&tree.link_flags).args(&recipe.link_flags);
+        self.invoke(link.arg("-o").arg(&path).current_dir(&top))?;
+        Ok(Executable { path, vectorised: objects.into_iter().flat_map(|object| object.vectorised).collect() })
+    }
+
+    fn compile_source(&self, recipe: &Recipe, top: &Path, source: &Source) -> Result<Object> {
+        let mut command = Command::new(recipe.compiler.driver(source.language)?);
+        command.args(recipe.tree.flags_for(source.language)).args(&recipe.flags);
+        command.arg(remarks::flag(recipe.compiler.family)).current_dir(top);
+        if source.path.as_os_str().as_encoded_bytes().starts_with(b"-") {
+            command.arg(Path::new(".").join(&source.path));
+        } else {
+            command.arg(&source.path);
+        }
+        self.compile(command, recipe.tree.inputs_of(source).collect::<Vec<_>>())
+    }
+
+    fn compile_runtime(&self, compiler: &Compiler, folder: &Path, runtime: &Runtime) -> Result<Object> {
+        paths::write(&folder.join(runtime.name), runtime.text.as_bytes())?;
+        let mut command = Command::new(&compiler.name);
+        command.args(["-O2", "-fPIC", runtime.name]).current_dir(folder);
+        self.compile(command, runtime)
+    }
+
+    fn compile(&self, mut command: Command, inputs: impl Hash) -> Result<Object> {
+        let mut hasher = DefaultHasher::new();
+        (command.get_program(), command.get_args().collect::<Vec<_>>(), inputs).hash(&mut hasher);
+        let key = hasher.finish();
+        let slot = self.objects.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
+        let object = slot.get_or_init(|| {
+            let path = self.scratch.join(format!("{key:016x}.o"));
+            let log = self.invoke(command.arg("-c").arg("-o").arg(&path))?;
+            Ok(Object { path, vectorised: remarks::vectorised_loops(&log) })
+        });
+        object.clone()
+    }
+
+    fn invoke(&self, command: &mut Command) -> Result<String> {
+        // A compiler that is stopped leaves its temporary files where they are cleaned up.
+        let output = run_tool(command.env("TMPDIR", &self.scratch))?;
+        if output.succeeded {
+            return Ok(output.log);
+        }
+        let compiler = command.get_program().to_string_lossy().into_owned();
+        Err(Error::DoesNotBuild { compiler, log: remarks::without_remarks(&output.log) })
+    }
+}

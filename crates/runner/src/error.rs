@@ -1,0 +1,58 @@
+//! What can go wrong. Each text is a whole message for the user.
+
+use std::path::Path;
+use std::time::Duration;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{tool} was not found; install it with: sudo apt install {package}")]
+    MissingTool { tool: String, package: String },
+    #[error("`{0}` is not GCC or Clang, or is not on the PATH; give --cc a name such as gcc or clang-19")]
+    UnknownCompiler(String),
+    #[error("{compiler} cannot build the program:\n{log}")]
+    DoesNotBuild { compiler: String, log: String },
+    #[error("{0}")]
+    Io(String),
+    #[error("{0}")]
+    Edit(String),
+    #[error(
+        "the program crashed with {signal}{stderr}\nCheck its arguments, which go after `--`, and look for the fault \
+         with a build that has -g -fsanitize=address."
+    )]
+    Crashed { signal: String, stderr: String },
+    #[error(
+        "the program failed with exit status {status}{output}\nPut its arguments after `--`, and name what it reads \
+         with --input PATH or --stdin FILE."
+    )]
+    Failed { status: i32, output: String },
+    #[error(
+        "the program did not end within {0:.1?}, so it was stopped\nIf it does not hang, give it a smaller problem or \
+         raise --time-limit."
+    )]
+    TimedOut(Duration),
+    #[error(
+        "the program waits for input on stdin\nGive it a file with --stdin FILE, or no input with --stdin /dev/null."
+    )]
+    WaitsOnStdin,
+    #[error(
+        "the program printed more than {0} MB, so it was stopped\nIf it does not hang, give it a smaller problem or \
+         make it print less."
+    )]
+    TooMuchOutput(u64),
+    #[error(
+        "the program ends too quickly to time ({0:.1?})\nGive it a larger problem after `--`, or name what to rewrite \
+         with --function NAME or --loop FILE:LINE."
+    )]
+    TooQuick(Duration),
+    #[error("interrupted")]
+    Interrupted,
+}
+
+impl Error {
+    /// For `map_err`: "cannot ACTION PATH: why".
+    pub fn io<'a>(action: &'a str, path: &'a Path) -> impl FnOnce(std::io::Error) -> Error + 'a {
+        move |cause| Error::Io(format!("cannot {action} {}: {cause}", path.display()))
+    }
+}

@@ -1,0 +1,47 @@
+//! Arithmetic on paths, and writing files.
+
+use std::path::{Component, Path, PathBuf};
+
+use crate::{Error, Result};
+
+/// `path` seen from `base`, with `.` and `..` folded away and links left alone.
+pub fn resolve(base: &Path, path: &Path) -> PathBuf {
+    let mut resolved = PathBuf::new();
+    for component in base.join(path).components() {
+        match component {
+            Component::ParentDir => drop(resolved.pop()),
+            Component::CurDir => {}
+            other => resolved.push(other),
+        }
+    }
+    resolved
+}
+
+/// The way from `folder` to `path`, both resolved.
+pub fn relative(folder: &Path, path: &Path) -> PathBuf {
+    let shared = folder.components().zip(path.components()).take_while(|(a, b)| a == b).count();
+    let up = folder.components().skip(shared).map(|_| Component::ParentDir);
+    let way: PathBuf = up.chain(path.components().skip(shared)).collect();
+    if way.as_os_str().is_empty() { ".".into() } else { way }
+}
+
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+pub fn current_folder() -> Result<PathBuf> {
+    std::env::current_dir().map_err(Error::io("find", Path::new("the working folder")))
+}
+
+pub fn create_folder(path: &Path) -> Result<()> {
+    std::fs::create_dir_all(path).map_err(Error::io("create", path))
+}
+
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    create_folder(folder_of(path))?;
+    std::fs::write(path, bytes).map_err(Error::io("write", path))
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    std::fs::read(path).map_err(Error::io("read", path))
+}

@@ -1,0 +1,111 @@
+//! Starts a process in a group of its own, and makes sure that the whole group ends.
+
+use std::io::{Read, Seek};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use nix::errno::Errno;
+use nix::sys::signal::{Signal, killpg};
+use nix::sys::wait::{Id, WaitPidFlag, waitid};
+use nix::unistd::Pid;
+
+use crate::{Error, Result};
+
+const WATCH_PERIOD: Duration = Duration::from_millis(50);
+const TOOL_TIME_LIMIT: Duration = Duration::from_secs(600);
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// Stops every running process and refuses new ones, with [`Error::Interrupted`].
+pub fn interrupt() {
+    INTERRUPTED.store(true, Ordering::Relaxed);
+}
+
+pub fn was_interrupted() -> bool {
+    INTERRUPTED.load(Ordering::Relaxed)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Exited(i32),
+    Signalled(i32),
+}
+
+impl std::fmt::Display for Ending {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let number = match *self {
+            Ending::Exited(status) => return write!(out, "exit status {status}"),
+            Ending::Signalled(number) => number,
+        };
+        match Signal::try_from(number) {
+            Ok(Signal::SIGSEGV) => write!(out, "SIGSEGV (segmentation fault)"),
+            Ok(Signal::SIGABRT) => write!(out, "SIGABRT (abort)"),
+            Ok(Signal::SIGFPE) => write!(out, "SIGFPE (arithmetic error)"),
+            Ok(Signal::SIGKILL) => write!(out, "SIGKILL (killed, perhaps for lack of memory)"),
+            Ok(signal) => write!(out, "{signal}"),
+            Err(_) => write!(out, "signal {number}"),
+        }
+    }
+}
+
+/// Runs `command` until it ends or `watch`, which is told the time so far, objects.
+pub fn supervise(command: &mut Command, watch: &dyn Fn(Duration) -> Result<()>) -> Result<(Ending, Duration)> {
+    use std::os::unix::process::ExitStatusExt;
+
+    let check = |elapsed| if was_interrupted() { Err(Error::Interrupted) } else { watch(elapsed) };
+    check(Duration::ZERO)?;
+    let program = Path::new(command.get_program()).to_owned();
+    let start = Instant::now();
+    let mut child = command.process_group(0).spawn().map_err(Error::io("start", &program))?;
+    let group = Pid::from_raw(child.id() as i32);
+    let (sender, ended) = mpsc::channel();
+    let elapsed = std::thread::scope(|scope| {
+        scope.spawn(move || {
+            // The child is not reaped yet, so its number still names this group when the group is killed.
+            while waitid(Id::Pid(group), WaitPidFlag::WEXITED | WaitPidFlag::WNOWAIT) == Err(Errno::EINTR) {}
+            sender.send(start.elapsed())
+        });
+        let elapsed = loop {
+            match ended.recv_timeout(WATCH_PERIOD) {
+                Err(RecvTimeoutError::Timeout) => match check(start.elapsed()) {
+                    Ok(()) => {}
+                    Err(objection) => break Err(objection),
+                },
+                ended => break Ok(ended.unwrap_or(start.elapsed())),
+            }
+        };
+        let _ = killpg(group, Signal::SIGKILL);
+        let _ = child.kill();
+        elapsed
+    });
+    let status = child.wait().map_err(Error::io("wait for", &program))?;
+    let ending = status.signal().map_or(Ending::Exited(status.code().unwrap_or(0)), Ending::Signalled);
+    Ok((ending, elapsed?))
+}
+
+pub struct ToolOutput {
+    pub succeeded: bool,
+    /// Both of its streams.
+    pub log: String,
+}
+
+/// Runs a compiler or the like, in English.
+pub fn run_tool(command: &mut Command) -> Result<ToolOutput> {
+    let scratch = std::env::temp_dir();
+    let failure = || Error::io("keep a file in", &scratch);
+    let mut file = tempfile::tempfile().map_err(failure())?;
+    command.env("LC_ALL", "C").stdin(Stdio::null());
+    command.stdout(file.try_clone().map_err(failure())?).stderr(file.try_clone().map_err(failure())?);
+    let name = command.get_program().to_string_lossy().into_owned();
+    let (ending, _) = supervise(command, &|elapsed| match elapsed > TOOL_TIME_LIMIT {
+        true => Err(Error::DoesNotBuild { compiler: name.clone(), log: format!("it ran for {TOOL_TIME_LIMIT:?}") }),
+        false => Ok(()),
+    })?;
+    let mut log = Vec::new();
+    file.rewind().and_then(|()| file.read_to_end(&mut log)).map_err(failure())?;
+    Ok(ToolOutput { succeeded: ending == Ending::Exited(0), log: String::from_utf8_lossy(&log).into_owned() })
+}

@@ -1,0 +1,245 @@
+//! A copy of the user's sources and headers that builds by itself, from its own top folder.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use bstr::{BStr, BString, ByteSlice};
+use hotloop_ir::{Language, Program};
+use hotloop_source::{Edit, File, FileId, Files, Span, apply_edits};
+
+use crate::paths::{self, folder_of};
+use crate::{Error, Result};
+
+/// Flags whose value is a folder of the user's headers, or one such header.
+const HEADER_FLAGS: [&str; 5] = ["-I", "-iquote", "-idirafter", "-include", "-imacros"];
+/// Flags whose value is a folder that is not copied.
+const OUTSIDE_FLAGS: [&str; 2] = ["-isystem", "-L"];
+
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub path: PathBuf,
+    pub language: Language,
+    /// The other sources that it includes.
+    included: Vec<PathBuf>,
+}
+
+/// Its paths are relative to its top, where compilers must run.
+#[derive(Clone, Debug)]
+pub struct Tree {
+    /// The user's folder that the top stands for.
+    pub origin: PathBuf,
+    pub sources: Vec<Source>,
+    /// The user's, with folders renamed. See [`Tree::flags_for`].
+    pub flags: Vec<String>,
+    /// With `-lm`.
+    pub link_flags: Vec<String>,
+    contents: BTreeMap<PathBuf, BString>,
+    folders: BTreeSet<PathBuf>,
+    originals: Arc<Files>,
+    places: Vec<PathBuf>,
+    edits: Vec<Edit>,
+}
+
+impl Tree {
+    /// The program as the user wrote it.
+    pub fn new(program: &Program, flags: &[String], link_flags: &[String]) -> Result<Tree> {
+        let here = paths::current_folder()?;
+        let flags = split_flags(flags);
+        let searched: Vec<&Path> = flags.iter().filter_map(Flag::header_path).filter(|path| path.is_dir()).collect();
+        let mains = program.units.iter().map(|unit| folder_of(&program.files[unit.main_file].path));
+        let locator = Locator { here: &here, bases: mains.chain(searched.iter().copied()).collect() };
+
+        let homes: Vec<PathBuf> = program.files.iter().map(|(_, file)| locator.locate(&file.path)).collect();
+        let mut contents: BTreeMap<PathBuf, BString> =
+            homes.iter().cloned().zip(program.files.iter().map(|(_, file)| file.bytes().into())).collect();
+        let mut folders: Vec<PathBuf> = searched.iter().map(|folder| locator.locate(folder)).collect();
+        add_unparsed_headers(&mut contents, &folders);
+        folders.retain(|folder| contents.keys().any(|file| file.starts_with(folder)));
+        let origin = common_folder(contents.keys().map(|file| folder_of(file)).chain(folders.iter().map(|f| &**f)));
+        let inside = |path: &Path| paths::relative(&origin, path);
+
+        let rename = |flag: &Flag| match flag.path.as_deref().map(|path| locator.locate(path)) {
+            None => vec![flag.name.clone()],
+            Some(path) => {
+                let is_copied =
+                    flag.header_path().is_some() && (folders.contains(&path) || contents.contains_key(&path));
+                let path = if is_copied { inside(&path) } else { path };
+                match flag.name.len() {
+                    2 => vec![format!("{}{}", flag.name, path.display())],
+                    _ => vec![flag.name.clone(), path.display().to_string()],
+                }
+            }
+        };
+        let places: Vec<PathBuf> = homes.iter().map(|home| inside(home)).collect();
+        let mut flags: Vec<String> = flags.iter().flat_map(rename).collect();
+        for ((_, file), place) in program.files.iter().zip(&places) {
+            if file.path != *place && file.bytes().contains_str("__FILE__") {
+                flags.push(format!("-fmacro-prefix-map={}={}", place.display(), file.path.display()));
+            }
+        }
+        let mut link_flags: Vec<String> = split_flags(link_flags).iter().flat_map(rename).collect();
+        link_flags.retain(|flag| flag != "-lm");
+        link_flags.push("-lm".into());
+
+        let place = |id: &FileId| places[id.0 as usize].clone();
+        let sources = program.units.iter().map(|unit| Source {
+            path: place(&unit.main_file),
+            language: unit.language,
+            included: unit.files.iter().map(place).collect(),
+        });
+        Ok(Tree {
+            sources: sources.collect(),
+            flags,
+            link_flags,
+            contents: contents.iter().map(|(path, text)| (inside(path), text.clone())).collect(),
+            folders: folders.iter().map(|folder| inside(folder)).collect(),
+            originals: Arc::new(program.files.clone()),
+            places,
+            edits: Vec::new(),
+            origin,
+        })
+    }
+
+    /// A copy with `edits` made to the user's text, after any that this tree has already.
+    pub fn edited(&self, edits: &[Edit]) -> Result<Tree> {
+        let mut tree = self.clone();
+        tree.edits.extend_from_slice(edits);
+        for (id, text) in apply_edits(&self.originals, &tree.edits).map_err(|error| Error::Edit(error.to_string()))? {
+            tree.contents.insert(self.path(id).into(), text);
+        }
+        Ok(tree)
+    }
+
+    /// Adds a file, such as a header, in the folder of one of the user's.
+    pub fn add_beside(&mut self, neighbour: FileId, name: &str, text: impl Into<BString>) {
+        self.contents.insert(self.path(neighbour).with_file_name(name), text.into());
+    }
+
+    pub fn path(&self, file: FileId) -> &Path {
+        &self.places[file.0 as usize]
+    }
+
+    pub fn text(&self, path: &Path) -> Option<&BStr> {
+        self.contents.get(path).map(|text| text.as_bstr())
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = (&Path, &BStr)> {
+        self.contents.iter().map(|(path, text)| (path.as_path(), text.as_bstr()))
+    }
+
+    /// The files whose change means that `source` must be compiled again.
+    pub(crate) fn inputs_of<'a>(&'a self, source: &'a Source) -> impl Iterator<Item = (&'a Path, &'a BStr)> {
+        let is_source = |path: &Path| self.sources.iter().any(|other| other.path == path);
+        self.files().filter(move |(path, _)| !is_source(path) || source.included.iter().any(|own| own == path))
+    }
+
+    /// The language whose driver links the program.
+    pub fn link_language(&self) -> Language {
+        let languages = self.sources.iter().map(|source| source.language);
+        languages.max_by_key(|language| matches!(language, Language::Cpp(_))).unwrap_or(Language::C(2017))
+    }
+
+    /// The flags, without a `-std=` that is for the other language.
+    pub fn flags_for(&self, language: Language) -> Vec<String> {
+        let suits =
+            |flag: &str| !flag.starts_with("-std=") || flag.contains("++") == matches!(language, Language::Cpp(_));
+        self.flags.iter().filter(|flag| suits(flag)).cloned().collect()
+    }
+
+    /// The lines that `span` of the user's text, with the edits in it and at its ends, has in this tree.
+    pub fn lines_of(&self, span: Span) -> RangeInclusive<u32> {
+        let growth = |is_before: &dyn Fn(Span) -> bool| -> i64 {
+            let edits = self.edits.iter().filter(|edit| edit.span.file == span.file && is_before(edit.span));
+            edits.map(|edit| edit.text.len() as i64 - edit.span.range().len() as i64).sum()
+        };
+        let start = i64::from(span.start) + growth(&|edit| edit.start < span.start && edit.end <= span.start);
+        let end = i64::from(span.end) + growth(&|edit| edit.start <= span.end);
+        let file = File::new(PathBuf::new(), self.text(self.path(span.file)).unwrap_or_default().into());
+        file.position(start as u32).line..=file.position(end.max(0) as u32).line
+    }
+
+    pub fn write(&self, top: &Path) -> Result<()> {
+        self.folders.iter().try_for_each(|folder| paths::create_folder(&paths::resolve(top, folder)))?;
+        self.files().try_for_each(|(path, text)| paths::write(&top.join(path), text))
+    }
+}
+
+struct Flag {
+    name: String,
+    path: Option<PathBuf>,
+}
+
+impl Flag {
+    fn header_path(&self) -> Option<&Path> {
+        self.path.as_deref().filter(|_| HEADER_FLAGS.contains(&self.name.as_str()))
+    }
+}
+
+fn split_flags(flags: &[String]) -> Vec<Flag> {
+    let mut words = flags.iter();
+    let mut split = Vec::new();
+    while let Some(word) = words.next() {
+        split.push(match HEADER_FLAGS.iter().chain(&OUTSIDE_FLAGS).find(|name| word.starts_with(**name)) {
+            Some(name) => {
+                let value = if word == name { words.next().map_or("", |next| next) } else { &word[name.len()..] };
+                match name.starts_with("-include") && !Path::new(value).exists() {
+                    // A header that is found on the search path.
+                    true => Flag { name: format!("{name}{value}"), path: None },
+                    false => Flag { name: (*name).into(), path: Some(value.into()) },
+                }
+            }
+            None => Flag { name: word.clone(), path: None },
+        });
+    }
+    split
+}
+
+/// Gives each file one absolute path, such that every `#include` still leads to it in a copy without links.
+struct Locator<'a> {
+    here: &'a Path,
+    /// The folders from which includes start.
+    bases: Vec<&'a Path>,
+}
+
+impl Locator<'_> {
+    fn locate(&self, path: &Path) -> PathBuf {
+        let path = self.here.join(path);
+        let bases = self.bases.iter().map(|base| self.here.join(base));
+        let nearest = bases.filter(|base| path.starts_with(base)).max_by_key(|base| base.components().count());
+        let real =
+            nearest.and_then(|base| Some(paths::resolve(&base.canonicalize().ok()?, path.strip_prefix(base).ok()?)));
+        real.unwrap_or_else(|| paths::resolve(self.here, &path))
+    }
+}
+
+/// Adds headers that the parser skipped under an `#if`, and that another compiler or `-fopenmp` may need.
+fn add_unparsed_headers(contents: &mut BTreeMap<PathBuf, BString>, searched: &[PathBuf]) {
+    let mut pending: Vec<PathBuf> = contents.keys().cloned().collect();
+    while let Some(file) = pending.pop() {
+        for name in quoted_includes(&contents[&file]) {
+            let folders = std::iter::once(folder_of(&file)).chain(searched.iter().map(|folder| &**folder));
+            let found = folders.map(|folder| paths::resolve(folder, &name)).find(|header| header.is_file());
+            if let Some(header) = found.filter(|header| name.is_relative() && !contents.contains_key(header))
+                && let Ok(text) = paths::read(&header)
+            {
+                contents.insert(header.clone(), text.into());
+                pending.push(header);
+            }
+        }
+    }
+}
+
+fn quoted_includes(text: &[u8]) -> Vec<PathBuf> {
+    let name = |line: &[u8]| {
+        let directive = line.trim_ascii_start().strip_prefix(b"#")?.trim_ascii_start().strip_prefix(b"include")?;
+        Some(directive.trim_ascii_start().strip_prefix(b"\"")?.split_once_str("\"")?.0.to_path().ok()?.to_owned())
+    };
+    text.lines().filter_map(name).collect()
+}
+
+fn common_folder<'a>(folders: impl Iterator<Item = &'a Path>) -> PathBuf {
+    let shared = |a: &'a Path, b: &'a Path| a.ancestors().find(|above| b.starts_with(above)).unwrap_or(a);
+    folders.reduce(shared).unwrap_or(Path::new("/")).into()
+}
