@@ -1,1 +1,12 @@
 //! Results as the user reads them.
+
+mod html;
+mod progress;
+mod summary;
+mod verdicts;
+mod words;
+
+pub use html::html;
+pub use progress::Progress;
+pub use summary::summary;
+pub use verdicts::{LoopVerdict, diagnostics, verdicts_json};

@@ -1,0 +1,115 @@
+//! `hotloop optimize`
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use hotloop_flow::Options;
+use hotloop_report::Progress;
+
+use crate::sources::{Fp, Sources};
+use crate::{Failure, INTERRUPTED, print};
+
+/// How long the flow has, after Ctrl-C, to remove its scratch folder.
+const CLEANUP_TIME: Duration = Duration::from_secs(5);
+/// Keeps sums and multiples of times from overflowing.
+const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    sources: Sources,
+    /// Use only this compiler; by default GCC and Clang compete
+    #[arg(long, value_name = "CC")]
+    cc: Option<String>,
+    /// What to generate code for
+    #[arg(long, value_parser = ["auto", "cpu"], default_value = "auto")]
+    target: String,
+    /// Rewrite this function's loops in the place of the hot ones; may be repeated
+    #[arg(long = "function", value_name = "NAME")]
+    functions: Vec<String>,
+    /// Rewrite this loop in the place of the hot ones; may be repeated
+    #[arg(long = "loop", value_name = "FILE:LINE", value_parser = place)]
+    loops: Vec<(PathBuf, u32)>,
+    /// A file or folder that the program reads; may be repeated
+    #[arg(long = "input", value_name = "PATH")]
+    inputs: Vec<PathBuf>,
+    /// The program's standard input
+    #[arg(long, value_name = "FILE")]
+    stdin: Option<PathBuf>,
+    #[command(flatten)]
+    fp: Fp,
+    /// The relative error allowed in floating-point results [default: 1e-9 for double, 1e-4 for float]
+    #[arg(long, value_name = "T", value_parser = tolerance, allow_negative_numbers = true)]
+    tolerance: Option<f64>,
+    /// How long to tune; generating and checking come on top
+    #[arg(long, value_name = "TIME", value_parser = duration, default_value = "60s")]
+    budget: Duration,
+    /// How long one run of the original may take
+    #[arg(long, value_name = "TIME", value_parser = duration, default_value = "10min")]
+    time_limit: Duration,
+    /// Where the results go
+    #[arg(short, long, value_name = "DIR", default_value = "hotloop-out")]
+    output: PathBuf,
+    /// Show every measurement and decision
+    #[arg(short, long)]
+    verbose: bool,
+    /// Keep the scratch folder, with every candidate's source and executable
+    #[arg(long)]
+    keep_scratch: bool,
+    /// The program's own arguments
+    #[arg(last = true, value_name = "PROGRAM ARGS")]
+    args: Vec<OsString>,
+}
+
+fn place(text: &str) -> Result<(PathBuf, u32), &'static str> {
+    let place = text.rsplit_once(':').and_then(|(file, line)| Some((file.into(), line.parse().ok()?)));
+    place.ok_or("give a file and a line, such as solver.c:42")
+}
+
+fn tolerance(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|value| (0.0..1.0).contains(value)).ok_or("give a number from 0 to below 1, such as 1e-6")
+}
+
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let duration = seconds.or_else(|| humantime::parse_duration(text).ok());
+    duration.map(|duration| duration.min(LONGEST)).ok_or("give a time such as 30s or 5min")
+}
+
+pub fn run(args: Args) -> Result<(), Failure> {
+    ctrlc::set_handler(|| {
+        hotloop_runner::interrupt();
+        std::thread::sleep(CLEANUP_TIME);
+        std::process::exit(INTERRUPTED.into());
+    })?;
+    let options = Options {
+        flags: args.sources.flags.for_compiling(),
+        link_flags: args.sources.flags.for_linking(),
+        sources: args.sources.paths,
+        compiler: args.cc,
+        args: args.args,
+        inputs: args.inputs,
+        stdin: args.stdin,
+        functions: args.functions,
+        loops: args.loops,
+        fp: args.fp.mode,
+        tolerance: args.tolerance,
+        budget: args.budget,
+        time_limit: args.time_limit,
+        output: args.output,
+        keep_scratch: args.keep_scratch,
+    };
+    let progress = Progress::new(args.verbose);
+    let outcome = hotloop_flow::optimize(&options, &|event| progress.show(event))?;
+    drop(progress);
+    if hotloop_runner::was_interrupted() {
+        return Err(hotloop_runner::Error::Interrupted.into());
+    }
+
+    let patch = std::fs::read(options.output.join("best/changes.patch")).unwrap_or_default();
+    let report = options.output.join("report.html");
+    let page = hotloop_report::html(&outcome, &String::from_utf8_lossy(&patch))?;
+    std::fs::write(&report, page).map_err(hotloop_runner::Error::io("write", &report))?;
+    print(&hotloop_report::summary(&outcome, &options.output))
+}

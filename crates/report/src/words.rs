@@ -1,0 +1,60 @@
+//! How figures and states are spelled, the same in every report.
+
+use hotloop_analysis::Verdict;
+use hotloop_flow::{RewriteResult, Status};
+
+pub const NOTHING: &str = "-";
+
+pub fn verdict(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Parallel => "parallel",
+        Verdict::Guarded => "guarded",
+        Verdict::Unknown => "unknown",
+        Verdict::Serial => "serial",
+    }
+}
+
+pub fn status(status: Status) -> &'static str {
+    match status {
+        Status::Verified => "verified",
+        Status::Rejected => "rejected",
+        Status::Built => "built",
+    }
+}
+
+pub fn seconds(seconds: Option<f64>) -> String {
+    match seconds {
+        Some(seconds) if seconds < 1.0 => format!("{:.1} ms", seconds * 1e3),
+        Some(seconds) => format!("{seconds:.2} s"),
+        None => NOTHING.into(),
+    }
+}
+
+pub fn speedup(factor: Option<f64>) -> String {
+    factor.map_or(NOTHING.into(), |factor| format!("{factor:.2}x"))
+}
+
+pub fn share(fraction: Option<f64>) -> String {
+    fraction.map_or(NOTHING.into(), |fraction| format!("{:.0}%", fraction * 100.0))
+}
+
+pub fn error(relative: Option<f64>) -> String {
+    relative.map_or(NOTHING.into(), |relative| if relative == 0.0 { "0".into() } else { format!("{relative:.1e}") })
+}
+
+pub fn count(count: Option<f64>) -> String {
+    count.map_or(NOTHING.into(), |count| format!("{count:.0}"))
+}
+
+/// What was done to a loop, as one line.
+pub fn rewrite(rewrite: &RewriteResult) -> String {
+    let mut parts = if rewrite.steps.is_empty() { vec![rewrite.candidate.clone()] } else { rewrite.steps.clone() };
+    parts.extend(rewrite.schedule.as_ref().map(|schedule| format!("schedule({schedule})")));
+    parts.extend(rewrite.thread_limit.map(|limit| format!("at most {limit} threads")));
+    parts.extend(
+        rewrite.vectorised.map(|did| {
+            if did { "the compiler vectorised it" } else { "the compiler reports no vector loop" }.to_owned()
+        }),
+    );
+    parts.join("; ")
+}
