@@ -9,6 +9,7 @@ mod paths;
 mod process;
 mod profile;
 mod remarks;
+pub mod replay;
 mod run;
 mod staging;
 mod timing;

@@ -1,0 +1,196 @@
+//! Turns what the tasks found into the result and the designs' folders.
+
+use std::collections::BTreeMap;
+
+use hotloop_ir::Language;
+use hotloop_runner::{Samples, Tree};
+use hotloop_targets::cpu::project::{Build, ProjectFile, Tool, project};
+
+use super::Session;
+use super::design::Design;
+use super::search::{LEAST_GAIN, Pick, Search};
+use super::tune::Tuning;
+use crate::publish::Folder;
+use crate::{CandidateResult, DesignResult, Error, Evidence, Outcome, RewriteResult, Status};
+
+const ORIGINAL: &str = "original";
+const OPENMP: &str = "cpu-openmp";
+
+pub fn conclude(mut session: Session) -> Result<(Outcome, Vec<Folder>), Error> {
+    let mut loops = std::mem::take(&mut session.loops);
+    let design = session.designs.first();
+    for (index, hot) in session.hot.iter().enumerate() {
+        let Some(result) = loops.get_mut(&hot.id) else { continue };
+        result.candidates = session.tunings.iter().flat_map(|tuning| candidates(&session, tuning, index)).collect();
+        result.left_alone = left_alone(&session, design, index);
+    }
+
+    let original_seconds = match design.and_then(|design| design.contest.as_ref()) {
+        Some(contest) => seconds(&contest.original),
+        None => Some(session.original_time().as_secs_f64()),
+    };
+    let mut designs = vec![DesignResult {
+        seconds: original_seconds,
+        speedup: Some(1.0),
+        evidence: measured(&[("seconds", original_seconds), ("speedup", Some(1.0))]),
+        ..blank(&session, ORIGINAL, ORIGINAL, 0, &[])
+    }];
+    let mut folders = vec![folder(&session, ORIGINAL, &session.lab.tree, 0, &[])?];
+    if let Some(design) = design {
+        designs.push(describe(&session, design));
+        folders.push(folder(&session, OPENMP, &design.tree, design.compiler, &design.flags)?);
+    }
+
+    let best = if design.is_some_and(Design::is_faster) { OPENMP } else { ORIGINAL };
+    let mut notes = session.notes.clone();
+    let enables_openmp = design.is_some_and(|design| design.flags.iter().any(|flag| flag == "-fopenmp"));
+    if enables_openmp && session.program.loops.iter().any(|site| site.has_openmp) {
+        notes.push("The design's -fopenmp also turns on the program's own OpenMP directives, as they are.".into());
+    }
+    let (fp, loops) = (session.options.fp, loops.into_values().collect());
+    let outcome =
+        Outcome { format: Outcome::FORMAT, best: best.into(), recommended: best.into(), fp, loops, designs, notes };
+    Ok((outcome, folders))
+}
+
+fn seconds(times: &Samples) -> Option<f64> {
+    Some(times.seconds()).filter(|seconds| seconds.is_finite())
+}
+
+fn measured(figures: &[(&str, Option<f64>)]) -> BTreeMap<String, Evidence> {
+    figures
+        .iter()
+        .filter(|(_, value)| value.is_some())
+        .map(|(name, _)| (name.to_string(), Evidence::Measured))
+        .collect()
+}
+
+fn blank(session: &Session, name: &str, model: &str, compiler: usize, flags: &[String]) -> DesignResult {
+    DesignResult {
+        name: name.into(),
+        target: "cpu".into(),
+        model: model.into(),
+        status: Status::Verified,
+        reason: None,
+        compiler: session.lab.compilers[compiler].name.clone(),
+        flags: [&session.options.flags, flags].concat(),
+        seconds: None,
+        speedup: None,
+        compiler_speedup: None,
+        max_error: None,
+        evidence: BTreeMap::new(),
+        rewrites: Vec::new(),
+    }
+}
+
+fn describe(session: &Session, design: &Design) -> DesignResult {
+    let ratio = |slower: &Samples, faster: &Samples| Some(seconds(slower)? / seconds(faster)?);
+    let contest = design.contest.as_ref();
+    let seconds = contest.and_then(|_| seconds(&design.times));
+    let speedup = contest.and_then(|contest| ratio(&contest.same_compiler, &design.times));
+    let compiler_speedup = contest.filter(|_| design.compiler != 0).and_then(|c| ratio(&c.original, &c.same_compiler));
+    let max_error = design.picks.iter().map(|(_, pick)| pick.max_error).reduce(f64::max);
+    let no_gain = (!design.is_faster()).then(|| "it is not faster than the original by more than the noise".into());
+    let mut rewrites: Vec<_> =
+        design.picks.iter().map(|&(index, pick)| rewrite(session, design, index, pick)).collect();
+    rewrites.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+    DesignResult {
+        status: if design.rejection.is_some() { Status::Rejected } else { Status::Verified },
+        reason: design.rejection.clone().or(no_gain),
+        evidence: measured(&[
+            ("seconds", seconds),
+            ("speedup", speedup),
+            ("compiler_speedup", compiler_speedup),
+            ("max_error", max_error),
+        ]),
+        seconds,
+        speedup,
+        compiler_speedup,
+        max_error,
+        rewrites,
+        ..blank(session, OPENMP, "openmp", design.compiler, &design.flags)
+    }
+}
+
+fn rewrite(session: &Session, design: &Design, index: usize, pick: Pick) -> RewriteResult {
+    let hot = &session.hot[index];
+    let (candidate, span) = (&hot.candidates[pick.setting.candidate], session.program[hot.id].span);
+    let executable = design.executable.as_ref().filter(|_| candidate.expects_vectors);
+    RewriteResult {
+        file: session.program.files.path(span).display().to_string(),
+        line: session.program.files.position(span).line,
+        candidate: candidate.name.clone(),
+        steps: candidate.steps.clone(),
+        schedule: candidate.takes_schedule.then(|| pick.setting.schedule.to_string()),
+        thread_limit: pick.setting.thread_limit,
+        speedup: Some(pick.speedup),
+        max_error: pick.max_error,
+        vectorised: executable.map(|executable| executable.vectorised_in(&design.tree, span)),
+    }
+}
+
+fn candidates(session: &Session, tuning: &Tuning, index: usize) -> Vec<CandidateResult> {
+    let search = &tuning.searches[index];
+    let ranking = search.ranking();
+    let describe = |(number, candidate): (usize, &hotloop_targets::cpu::Candidate)| {
+        let record = &search.records[number];
+        let (status, reason) = match &record.rejection {
+            Some(reason) => (Status::Rejected, Some(reason.clone())),
+            None if record.is_verified() => (Status::Verified, None),
+            None if record.was_skipped => (Status::Built, Some("the budget ran out".into())),
+            None => (Status::Built, Some(unverified(search))),
+        };
+        let pick = ranking.iter().find(|pick| pick.setting.candidate == number);
+        CandidateResult {
+            name: candidate.name.clone(),
+            compiler: session.lab.compilers[tuning.compiler].name.clone(),
+            status,
+            reason,
+            speedup: pick.map(|pick| pick.speedup),
+            max_error: pick.map(|pick| pick.max_error),
+        }
+    };
+    session.hot[index].candidates.iter().enumerate().map(describe).collect()
+}
+
+/// Why a candidate that was not rejected is not verified either.
+fn unverified(search: &Search) -> String {
+    match &search.failure {
+        Some(failure) => format!("the loop can't be replayed, as {failure}"),
+        None if search.was_reached() => "on this input the rewritten path never ran, only its fallback".into(),
+        None => "on this input the loop is never entered".into(),
+    }
+}
+
+fn left_alone(session: &Session, design: Option<&Design>, index: usize) -> Option<String> {
+    if let Some((_, reason)) = design.and_then(|design| design.dropped.iter().find(|(other, _)| *other == index)) {
+        return Some(format!("with it rewritten, {reason}"));
+    }
+    if let Some(design) = design.filter(|design| design.picks.iter().any(|(other, _)| *other == index)) {
+        return (!design.is_faster()).then(|| "the whole program is no faster with it rewritten".into());
+    }
+    let compiler = design.map(|design| design.compiler);
+    let tuning = session.tunings.iter().find(|tuning| compiler.is_none_or(|compiler| compiler == tuning.compiler))?;
+    let search = &tuning.searches[index];
+    Some(match (search.best(false), search.records.iter().map(|record| record.rejection.as_ref()).collect()) {
+        (Some(pick), _) if pick.speedup < LEAST_GAIN => "no candidate is faster".into(),
+        (_, Some::<Vec<_>>(reasons)) => format!("every candidate was rejected; of the first, {}", reasons.first()?),
+        _ => unverified(search),
+    })
+}
+
+fn folder(session: &Session, name: &str, tree: &Tree, compiler: usize, flags: &[String]) -> Result<Folder, Error> {
+    let tool = |is_cpp: bool| {
+        let sources = tree.sources.iter().filter(|source| matches!(source.language, Language::Cpp(_)) == is_cpp);
+        let language = sources.clone().next()?.language;
+        Some(session.lab.compilers[compiler].driver(language).map(|command| Tool {
+            command: command.into(),
+            flags: [&tree.flags_for(language), flags].concat(),
+            sources: sources.map(|source| source.path.clone()).collect(),
+        }))
+    };
+    let build =
+        Build { c: tool(false).transpose()?, cpp: tool(true).transpose()?, link_flags: tree.link_flags.clone() };
+    let files = tree.files().map(|(path, text)| ProjectFile { path, original: session.lab.tree.text(path), text });
+    Ok((name.into(), project(&files.collect::<Vec<_>>(), &build)))
+}

@@ -1,0 +1,225 @@
+//! The tasks that put the tuned loops together, check the whole program and time it.
+
+use std::time::{Duration, Instant};
+
+use hotloop_runner::{Executable, Samples, Tree, race};
+use hotloop_source::Edit;
+use hotloop_targets::cpu::Knobs;
+
+use super::Session;
+use super::harness::first_error;
+use super::lab::in_parallel;
+use super::search::{LEAST_GAIN, Pick};
+use super::tune::Tuning;
+use crate::Error;
+
+/// Chosen loops, by their index, each with how it is written.
+type Picks = Vec<(usize, Pick)>;
+
+/// The whole program with some loops rewritten.
+pub struct Design {
+    pub compiler: usize,
+    /// After the user's own.
+    pub flags: Vec<String>,
+    pub picks: Picks,
+    pub tree: Tree,
+    pub executable: Option<Executable>,
+    pub rejection: Option<String>,
+    /// It was rejected for its output, not for its build.
+    has_run: bool,
+    /// The loops that were left out because the whole program was wrong with them, and how.
+    pub dropped: Vec<(usize, String)>,
+    pub times: Samples,
+    pub contest: Option<Contest>,
+}
+
+/// The times that a design was measured beside.
+pub struct Contest {
+    /// Of the original as the user builds it, and as the design's compiler does.
+    pub original: Samples,
+    pub same_compiler: Samples,
+}
+
+impl Design {
+    pub fn is_faster(&self) -> bool {
+        let beats =
+            |contest: &Contest| [&contest.original, &contest.same_compiler].map(|t| self.times.is_faster_than(t));
+        self.rejection.is_none() && self.contest.as_ref().is_some_and(|contest| beats(contest) == [true; 2])
+    }
+}
+
+/// The loops that gain; or if none does, all that have a verified candidate, so that the user sees what was tried.
+fn best_picks(tuning: &Tuning) -> Picks {
+    let best = tuning.searches.iter().enumerate().filter_map(|(index, search)| Some((index, search.best(false)?)));
+    let (gaining, rest): (Picks, Picks) = best.partition(|(_, pick)| pick.speedup >= LEAST_GAIN);
+    if gaining.is_empty() { rest } else { gaining }
+}
+
+pub fn check(session: &mut Session) -> Result<(), Error> {
+    let drafts = session.tunings.iter().map(|tuning| (tuning.compiler, best_picks(tuning)));
+    let mut designs = try_designs(session, drafts.filter(|(_, picks)| !picks.is_empty()).collect())?;
+    let wrong = designs.iter().filter(|design| design.has_run).find_map(|design| design.rejection.clone());
+    if let Some(difference) = wrong.filter(|_| session.is_contracted) {
+        session.forbid_contraction(&difference);
+        return Ok(());
+    }
+    if designs.iter().any(|design| design.rejection.is_none()) {
+        designs.retain(|design| design.rejection.is_none());
+    } else if !designs.is_empty() {
+        designs = vec![repair(session, designs.swap_remove(0))?];
+    }
+    session.designs = designs;
+    Ok(())
+}
+
+/// Adds the loops of a rejected design one by one, hottest first, each in the fastest form that keeps the program right.
+fn repair(session: &Session, rejected: Design) -> Result<Design, Error> {
+    let Some(tuning) = session.tunings.iter().find(|tuning| tuning.compiler == rejected.compiler) else {
+        return Ok(rejected);
+    };
+    let (mut accepted, mut dropped): (Option<Design>, _) = (None, Vec::new());
+    for &(index, fastest) in &rejected.picks {
+        let exact = tuning.searches[index].best(true).filter(|pick| pick.speedup >= LEAST_GAIN.min(fastest.speedup));
+        let is_worth_trying = exact.is_none_or(|exact| exact != fastest && !session.time_left().is_zero());
+        let mut reason = rejected.rejection.clone();
+        for pick in is_worth_trying.then_some(fastest).into_iter().chain(exact) {
+            let picks: Picks = accepted.iter().flat_map(|design| design.picks.clone()).chain([(index, pick)]).collect();
+            if picks == rejected.picks {
+                continue;
+            }
+            let Some(design) = try_designs(session, vec![(rejected.compiler, picks)])?.pop() else { continue };
+            reason = design.rejection.clone();
+            if reason.is_none() {
+                accepted = Some(design);
+                break;
+            }
+        }
+        dropped.extend(reason.map(|reason| (index, reason)));
+    }
+    Ok(Design { dropped, ..accepted.unwrap_or(rejected) })
+}
+
+/// Builds designs side by side, and runs each once.
+fn try_designs(session: &Session, drafts: Vec<(usize, Picks)>) -> Result<Vec<Design>, Error> {
+    session.status("building the whole program");
+    let assembled = drafts.into_iter().map(|(compiler, picks)| assemble(session, compiler, picks));
+    let mut designs: Vec<Design> = assembled.collect::<Result<_, _>>()?;
+    let lab = &session.lab;
+    let builds = in_parallel(&designs, |design| lab.build(&design.tree, design.compiler, &design.flags));
+    session.status("comparing the whole program with the original");
+    for (design, build) in designs.iter_mut().zip(builds) {
+        let outcome = build.and_then(|built| lab.run(design.executable.insert(built), session.time_limit()));
+        design.has_run = design.executable.is_some();
+        design.rejection = match outcome {
+            Ok(outcome) => {
+                design.times = Samples(vec![outcome.elapsed.as_secs_f64()]);
+                let verdict = session.expectation.as_ref().map(|expectation| expectation.check(&outcome));
+                verdict.and_then(Result::err).map(|difference| difference.0)
+            }
+            Err(hotloop_runner::Error::DoesNotBuild { log, .. }) => {
+                Some(format!("it does not compile: {}", first_error(&log)))
+            }
+            Err(error @ (hotloop_runner::Error::Interrupted | hotloop_runner::Error::Io(_))) => {
+                return Err(error.into());
+            }
+            Err(error) => error.to_string().lines().next().map(String::from),
+        };
+        let verdict =
+            design.rejection.as_ref().map_or("matches the reference".into(), |why| format!("is rejected: {why}"));
+        session.detail(format!("the design for {} {verdict}", lab.compilers[design.compiler].name));
+    }
+    Ok(designs)
+}
+
+fn assemble(session: &Session, compiler: usize, picks: Picks) -> Result<Design, Error> {
+    let render = |&(index, Pick { setting, .. }): &(usize, Pick)| {
+        let knobs = Knobs {
+            schedule: Some(setting.schedule).filter(|&schedule| schedule != Default::default()).map(|s| s.to_string()),
+            thread_limit: setting.thread_limit.map(|limit| limit.to_string()),
+            ..Knobs::default()
+        };
+        let hot = &session.hot[index];
+        (hot.id, hot.candidates[setting.candidate].render(&knobs))
+    };
+    let rewrites: Vec<_> = picks.iter().map(render).collect();
+    let edits = rewrites.iter().map(|(id, rewrite)| Edit::new(session.program[*id].span, rewrite.text.clone()));
+    let supports: Vec<_> = rewrites.iter().map(|(id, rewrite)| (*id, &rewrite.support)).collect();
+    Ok(Design {
+        tree: session.lab.edited(session.program, edits.collect(), &supports)?,
+        flags: session.design_flags(compiler),
+        compiler,
+        picks,
+        executable: None,
+        rejection: None,
+        has_run: false,
+        dropped: Vec::new(),
+        times: Samples::default(),
+        contest: None,
+    })
+}
+
+/// Leaves first the fastest design that beats the original, or else the fastest.
+pub fn time(session: &mut Session) -> Result<(), Error> {
+    let mut designs = std::mem::take(&mut session.designs);
+    if let [first, second] = &designs[..] {
+        session.status("timing one compiler's design against the other's");
+        let contenders = [first, second].map(|design| (design.executable.as_ref(), design.times.clone()));
+        let times = time_in_turns(session, &contenders, 4)?;
+        if times[1].is_faster_than(&times[0]) {
+            designs.swap(0, 1);
+        }
+    }
+    for index in 0..designs.len() {
+        contest(session, &mut designs[index])?;
+        // The slower design can do better only where another compiler's own gain hid that of the rewrite.
+        if designs[index].is_faster() || designs[index].compiler == 0 {
+            designs.swap(0, index);
+            break;
+        }
+    }
+    session.designs = designs;
+    Ok(())
+}
+
+fn contest(session: &Session, design: &mut Design) -> Result<(), Error> {
+    let Some(original) = &session.original else { return Ok(()) };
+    let other =
+        (design.compiler != 0).then(|| session.lab.build(&session.lab.tree, design.compiler, &[])).transpose()?;
+    session.status("timing the design against the original");
+    let mut contenders = vec![
+        (design.executable.as_ref(), design.times.clone()),
+        (Some(&original.executable), Samples(vec![original.outcome.elapsed.as_secs_f64()])),
+    ];
+    contenders.extend(other.as_ref().map(|executable| (Some(executable), Samples::default())));
+    let times = time_in_turns(session, &contenders, 1)?;
+    session.detail(format!("seconds of the design, then of the original: {times:.3?}"));
+    design.contest = Some(Contest { original: times[1].clone(), same_compiler: times[times.len() - 1].clone() });
+    design.times = times[0].clone();
+    Ok(())
+}
+
+/// Times each executable, within one of `parts` of the time that is left. Where that won't pay for a round, the times
+/// that are known already stand.
+fn time_in_turns(
+    session: &Session,
+    contenders: &[(Option<&Executable>, Samples)],
+    parts: u32,
+) -> Result<Vec<Samples>, Error> {
+    let known = |times: &Samples| times.0.first().map_or(session.original_time(), |&s| Duration::from_secs_f64(s));
+    let round: Duration = contenders.iter().map(|(_, times)| known(times)).sum();
+    let allowance = (session.time_left() / parts).min((6 * round).max(Duration::from_secs(2)));
+    let is_affordable = round < allowance;
+    let deadline = Instant::now() + if is_affordable { allowance } else { Duration::ZERO };
+    let results = race(contenders.len(), deadline, |index| match &contenders[index] {
+        (Some(executable), times) if is_affordable || times.0.is_empty() => {
+            session.lab.sandbox.time(executable, &[], session.time_limit())
+        }
+        (_, times) => Ok(known(times)),
+    });
+    // A contender that fails has no times, and so is faster than nothing.
+    let fatal = |result| match result {
+        Err(hotloop_runner::Error::Interrupted) => Err(hotloop_runner::Error::Interrupted.into()),
+        other => Ok(Result::unwrap_or_default(other)),
+    };
+    results.into_iter().map(fatal).collect()
+}

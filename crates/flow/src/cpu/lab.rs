@@ -1,0 +1,87 @@
+//! The compilers, scratch folders and sandbox in which one program is built and run.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use hotloop_ir::{LoopId, Program};
+use hotloop_runner::replay;
+use hotloop_runner::{Builder, Compiler, Executable, Machine, Recipe, Result, Sandbox, Tree, Workload};
+use hotloop_source::Edit;
+use hotloop_transform::support::{Support, gather};
+use tempfile::TempDir;
+
+use crate::Options;
+
+pub struct Lab {
+    /// The first builds the original.
+    pub compilers: Vec<Compiler>,
+    pub tree: Tree,
+    pub builder: Builder,
+    pub sandbox: Sandbox,
+    pub threads: u32,
+    pub vector_bytes: u32,
+    pub scratch: PathBuf,
+    _removed_on_drop: TempDir,
+}
+
+impl Lab {
+    pub fn new(program: &Program, options: &Options) -> Result<Lab> {
+        let compilers = match &options.compiler {
+            Some(name) => vec![Compiler::choose(name)?],
+            None => Compiler::find_all()?,
+        };
+        let tree = Tree::new(program, &options.flags, &options.link_flags)?;
+        let check = |compiler: &Compiler| compiler.driver(tree.link_language()).and_then(|_| compiler.check_openmp());
+        let checks = in_parallel(&compilers, check);
+        if let Some(Err(missing)) = checks.first().filter(|_| checks.iter().all(Result::is_err)) {
+            return Err(missing.clone());
+        }
+        let compilers: Vec<_> = compilers.into_iter().zip(checks).filter(|each| each.1.is_ok()).map(|e| e.0).collect();
+
+        let folder = tempfile::Builder::new().prefix("hotloop-").disable_cleanup(options.keep_scratch).tempdir();
+        let folder = folder.map_err(hotloop_runner::Error::io("create a folder in", &std::env::temp_dir()))?;
+        let scratch = std::path::absolute(folder.path()).unwrap_or(folder.path().into());
+        let (args, stdin, inputs) = (options.args.clone(), options.stdin.clone(), options.inputs.clone());
+        Ok(Lab {
+            builder: Builder::new(&scratch.join("builds"))?,
+            sandbox: Sandbox::new(&scratch.join("runs"), &Workload { args, stdin, inputs, ..Workload::default() })?,
+            threads: Machine::detect().threads.try_into().unwrap_or(1),
+            vector_bytes: compilers[0].vector_bytes(&options.flags)?,
+            compilers,
+            tree,
+            scratch,
+            _removed_on_drop: folder,
+        })
+    }
+
+    /// The user's tree with `edits`, and with the headers that they need.
+    pub fn edited(&self, program: &Program, edits: Vec<Edit>, supports: &[(LoopId, &Support)]) -> Result<Tree> {
+        let (includes, headers) = gather(program, supports);
+        let mut tree = self.tree.edited(&[includes, edits].concat())?;
+        headers.into_iter().for_each(|header| tree.add_beside(header.beside, header.name, header.text));
+        Ok(tree)
+    }
+
+    /// With the clock pinned, so that every run does the same work.
+    pub fn build(&self, tree: &Tree, compiler: usize, flags: &[String]) -> Result<Executable> {
+        self.builder.build(&Recipe::new(&self.compilers[compiler], tree).flags(flags).pinned())
+    }
+
+    pub fn build_harness(&self, tree: &Tree, compiler: usize, flags: &[String]) -> Result<Executable> {
+        let recipe = Recipe::new(&self.compilers[compiler], tree).flags(flags);
+        self.builder.build(&replay::harness(recipe, &self.scratch)?)
+    }
+
+    pub fn run(&self, executable: &Executable, limit: Duration) -> Result<hotloop_runner::Outcome> {
+        self.sandbox.run(executable, &[], limit)
+    }
+}
+
+/// `work` of each item, in order.
+pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = items.iter().map(|item| scope.spawn(|| work(item))).collect();
+        let results = threads.into_iter().map(|thread| thread.join());
+        results.map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+    })
+}

@@ -1,0 +1,173 @@
+//! The built-in flow for a multi-core CPU.
+
+mod choose;
+mod conclude;
+mod design;
+mod expectation;
+mod harness;
+mod lab;
+mod nesting;
+mod original;
+mod search;
+mod tune;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
+
+pub use conclude::conclude;
+use hotloop_analysis::{Analyzer, FpMode};
+use hotloop_ir::{LoopId, Program};
+use hotloop_runner::Family;
+use hotloop_targets::cpu::Knobs;
+
+use self::choose::{Chooser, Heat, HotLoop, named_loops};
+use self::design::Design;
+use self::expectation::Expectation;
+use self::lab::Lab;
+use self::original::Original;
+use self::tune::Tuning;
+use crate::engine::{Flow, Listener};
+use crate::{Error, Event, LoopResult, Options};
+
+pub fn flow<'p>() -> Flow<'p, Session<'p>> {
+    let profiling = Flow::default().task("profile", original::profile);
+    let checking = Flow::default().task("check", design::check);
+    let attempt = Flow::default().task("tune", tune::tune).branch([checking.when(|now: &Session| !now.must_tune)]);
+    let timing = Flow::default().task("time", design::time);
+    let rewriting = Flow::default()
+        .task("reference", original::record_reference)
+        .repeat(attempt, |now| now.must_tune)
+        .branch([timing.when(|now| now.designs.iter().any(|design| design.rejection.is_none()))]);
+    Flow::default()
+        .task("run", original::run)
+        .branch([profiling.when(original::needs_profile)])
+        .task("choose", choose_loops)
+        .branch([rewriting.when(|now| !now.hot.is_empty())])
+}
+
+/// What the tasks share. Each field is filled by the task named beside it.
+pub struct Session<'p> {
+    options: &'p Options,
+    listener: Listener<'p>,
+    analyzer: &'p Analyzer<'p>,
+    program: &'p Program,
+    lab: Lab,
+    /// The loops that the user asked for.
+    named: Option<BTreeSet<LoopId>>,
+    notes: Vec<String>,
+    /// `run`
+    original: Option<Original>,
+    /// `profile`
+    heats: BTreeMap<LoopId, Heat>,
+    /// `choose`
+    hot: Vec<HotLoop<'p>>,
+    loops: BTreeMap<LoopId, LoopResult>,
+    /// `reference`
+    expectation: Option<Expectation>,
+    /// `tune`
+    deadline: Option<Instant>,
+    tunings: Vec<Tuning>,
+    /// `check`; `time` puts the one to keep first.
+    designs: Vec<Design>,
+    /// Designs may use fused multiply-adds.
+    is_contracted: bool,
+    /// The flags have changed since the candidates were checked.
+    must_tune: bool,
+}
+
+impl<'p> Session<'p> {
+    pub fn new(analyzer: &'p Analyzer<'p>, options: &'p Options, listener: Listener<'p>) -> Result<Self, Error> {
+        let program = analyzer.whole.program;
+        let named = named_loops(program, options)?;
+        let lab = Lab::new(program, options)?;
+        if options.keep_scratch {
+            listener(Event::Note(format!("The scratch folder is {}.", lab.scratch.display())));
+        }
+        let contraction = options.flags.iter().rfind(|flag| flag.starts_with("-ffp-contract="));
+        Ok(Session {
+            is_contracted: options.fp != FpMode::Exact && contraction.is_none_or(|flag| flag != "-ffp-contract=off"),
+            must_tune: true,
+            options,
+            listener,
+            analyzer,
+            program,
+            lab,
+            named,
+            notes: Vec::new(),
+            original: None,
+            heats: BTreeMap::new(),
+            hot: Vec::new(),
+            loops: BTreeMap::new(),
+            expectation: None,
+            deadline: None,
+            tunings: Vec::new(),
+            designs: Vec::new(),
+        })
+    }
+
+    fn status(&self, text: impl Into<String>) {
+        (self.listener)(Event::Status(text.into()));
+    }
+
+    fn detail(&self, text: impl Into<String>) {
+        (self.listener)(Event::Detail(text.into()));
+    }
+
+    fn place(&self, id: LoopId) -> String {
+        self.program.files.describe(self.program[id].span)
+    }
+
+    fn original_time(&self) -> Duration {
+        self.original.as_ref().map_or(Duration::ZERO, |original| original.outcome.elapsed)
+    }
+
+    /// For one run of any version of the program.
+    fn time_limit(&self) -> Duration {
+        Duration::from_secs(20) + 6 * self.original_time()
+    }
+
+    fn time_left(&self) -> Duration {
+        self.deadline.map_or(self.options.budget, |deadline| deadline.saturating_duration_since(Instant::now()))
+    }
+
+    /// `evidence` is a clause that says what went wrong with them.
+    fn forbid_contraction(&mut self, evidence: &str) {
+        self.notes.push(format!(
+            "The program is sensitive to rounding, so it is built with -ffp-contract=off, and gives the results of the \
+             original built that way. With fused multiply-adds, {evidence}."
+        ));
+        self.is_contracted = false;
+        self.must_tune = true;
+    }
+
+    /// What a design adds to the user's flags.
+    fn design_flags(&self, compiler: usize) -> Vec<String> {
+        let whole = &self.analyzer.whole;
+        let sets_width = self.options.flags.iter().any(|flag| flag.starts_with("-mprefer-vector-width="));
+        let mut candidates = self.hot.iter().flat_map(|hot| &hot.candidates);
+        let has_vector_math =
+            candidates.any(|each| !each.render(&Knobs::default()).support.needs.vector_math.is_empty());
+        let is_x86_clang = cfg!(target_arch = "x86_64") && self.lab.compilers[compiler].family == Family::Clang;
+        let flags = [
+            ("-fopenmp", !self.options.flags.iter().any(|flag| flag == "-fopenmp")),
+            ("-fno-math-errno", !whole.reads_errno()),
+            ("-fno-trapping-math", !whole.uses_fp_environment()),
+            ("-mprefer-vector-width=512", self.lab.vector_bytes == 64 && !sets_width),
+            ("-ffp-contract=off", !self.is_contracted),
+            // It applies to the user's other loops too, so exact candidates would not be.
+            ("-fveclib=libmvec", is_x86_clang && has_vector_math && self.is_contracted),
+        ];
+        flags.into_iter().filter(|(_, applies)| *applies).map(|(flag, _)| flag.into()).collect()
+    }
+}
+
+fn choose_loops(session: &mut Session) -> Result<(), Error> {
+    let Session { analyzer, options, heats, lab, .. } = &*session;
+    let chooser = Chooser { analyzer, options, heats, cores: lab.threads, vector_bytes: lab.vector_bytes };
+    (session.hot, session.loops) = chooser.choose(session.named.as_ref());
+    for hot in &session.hot {
+        let names: Vec<&str> = hot.candidates.iter().map(|candidate| &*candidate.name).collect();
+        session.detail(format!("{} has the candidates {}", session.place(hot.id), names.join(", ")));
+    }
+    Ok(())
+}

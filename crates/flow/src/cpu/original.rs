@@ -1,0 +1,134 @@
+//! The tasks that run the user's program as it is: plainly, under the profiler, and as the reference.
+
+use std::time::{Duration, Instant};
+
+use hotloop_analysis::FpMode;
+use hotloop_ir::{Node, Type, walk};
+use hotloop_runner::replay::{self, Next, Role};
+use hotloop_runner::{Closeness, Ending, Executable, Outcome, compare};
+
+use super::Session;
+use super::choose::Heat;
+use super::expectation::Expectation;
+use super::harness::Draft;
+use super::search::original_trial;
+use super::tune::tolerances;
+use crate::Error;
+
+/// Named loops are profiled only in a run this long, where it matters how long each takes.
+const WORTH_PROFILING: Duration = Duration::from_millis(200);
+
+pub struct Original {
+    pub executable: Executable,
+    pub outcome: Outcome,
+    pub build_time: Duration,
+}
+
+pub fn run(session: &mut Session) -> Result<(), Error> {
+    session.status("building the original");
+    let start = Instant::now();
+    let executable = session.lab.build(&session.lab.tree, 0, &[])?;
+    let build_time = start.elapsed();
+    session.status("running the original");
+    let mut outcome = session.lab.run(&executable, session.options.time_limit)?;
+    match outcome.ending {
+        Ending::Signalled(_) => outcome = outcome.succeeded()?,
+        Ending::Exited(0) => {}
+        Ending::Exited(status) => {
+            session.notes.push(format!("The original exits with status {status}, so designs must too."));
+        }
+    }
+    session.detail(format!("the original builds in {build_time:.1?} and runs in {:.1?}", outcome.elapsed));
+    session.original = Some(Original { executable, outcome, build_time });
+    Ok(())
+}
+
+pub fn needs_profile(session: &Session) -> bool {
+    session.named.is_none() || session.original_time() >= WORTH_PROFILING
+}
+
+/// A program that did little and failed was most likely given the wrong arguments, and its own words say more than ours.
+fn failure(session: &Session) -> Option<hotloop_runner::Error> {
+    session.original.as_ref()?.outcome.clone().succeeded().err()
+}
+
+pub fn profile(session: &mut Session) -> Result<(), Error> {
+    let lab = &session.lab;
+    let limit = session.time_limit();
+    let profile =
+        match hotloop_runner::profile(session.program, &lab.tree, &lab.compilers[0], &lab.builder, &lab.sandbox, limit)
+        {
+            Ok(profile) => profile,
+            Err(hotloop_runner::Error::TooQuick(_)) if session.named.is_some() => return Ok(()),
+            Err(quick @ hotloop_runner::Error::TooQuick(_)) => return Err(failure(session).unwrap_or(quick).into()),
+            Err(error) => return Err(error.into()),
+        };
+    let seconds = session.original_time().min(profile.elapsed).as_secs_f64();
+    for (id, found) in profile.loops {
+        let (share, entries, trip_count) = (found.share, found.entries, found.trip_count);
+        session.heats.insert(id, Heat { share, seconds: share * seconds, entries, trip_count });
+    }
+    Ok(())
+}
+
+/// Runs the original without contraction, and saves each loop's results at its first entry.
+pub fn record_reference(session: &mut Session) -> Result<(), Error> {
+    let draft = Draft::new(session.program, &session.hot, false);
+    let executable = draft.build(session.program, &session.lab, 0, &["-ffp-contract=off".into()]).executable?;
+    let (limit, mut is_reached) = (session.time_limit(), false);
+    let reference = replay::run(&session.lab.sandbox, &executable, 2 * limit, &mut |entry| {
+        is_reached = true;
+        if let Some(hot) = session.hot.get_mut(entry.site).filter(|_| session.is_contracted) {
+            hot.has_saved_results = entry.run(&original_trial(Role::Save, hot.iterations, limit)).is_ok();
+        }
+        Next::Resume { entry: None, variant: 0 }
+    })?;
+    if let Some(failure) = failure(session).filter(|_| !is_reached) {
+        return Err(failure.into());
+    }
+
+    let mut expectation = Expectation { reference, closeness: closeness(session), unstable: None };
+    let Some(Original { executable, outcome: first, .. }) = &session.original else { return Ok(()) };
+    // Two builds that agree show that the program repeats itself, which saves a run.
+    if expectation.check(first).is_err() {
+        session.status("running the original again");
+        let second = session.lab.run(executable, limit)?;
+        if let Err(difference) = compare(first, &second, Closeness::Exact) {
+            session.notes.push(format!(
+                "Two runs of the original differ: {difference}. Such lines are left out when designs are compared with it."
+            ));
+            session.hot.iter_mut().for_each(|hot| hot.has_saved_results = false);
+            expectation.unstable = Some([first.clone(), second]);
+        }
+    }
+    match expectation.check(first) {
+        Err(_) if expectation.reference.ending != first.ending => {
+            return Err(Error::Refused(format!(
+                "the program ends with {} in one build and with {} in another, so designs can't be checked against it\n\
+                 Look for the fault with a build that has -g -fsanitize=address,undefined.",
+                first.ending, expectation.reference.ending
+            )));
+        }
+        Err(difference) if session.is_contracted => session.forbid_contraction(&difference.0),
+        Err(difference) => session.notes.push(format!(
+            "Designs give the results of the original built with -ffp-contract=off. In your own build, {difference}."
+        )),
+        Ok(()) => {}
+    }
+    session.expectation = Some(expectation);
+    Ok(())
+}
+
+/// Printed numbers get the tolerance of the narrowest type that a rewritten loop computes in.
+fn closeness(session: &Session) -> Closeness {
+    let mut has_float = false;
+    for candidate in session.hot.iter().filter_map(|hot| hot.candidates.first()) {
+        walk(&candidate.proof.region.root.body, &mut |node| {
+            has_float |= matches!(node, Node::Expr(expr) if expr.ty == Type::FLOAT);
+        });
+    }
+    match session.options.fp {
+        FpMode::Exact => Closeness::Exact,
+        _ => Closeness::WithinTypical(tolerances(session.options)[usize::from(!has_float)]),
+    }
+}

@@ -1,0 +1,199 @@
+//! The task that replays the chosen loops with each compiler.
+
+use std::time::{Duration, Instant};
+
+use hotloop_analysis::FpMode;
+use hotloop_runner::replay::{self, Entry, Next};
+
+use super::Session;
+use super::choose::HotLoop;
+use super::harness::{Draft, Harness};
+use super::lab::in_parallel;
+use super::search::{FIRST_CANDIDATE, LEAST_GAIN, Search, Sensitive, Terms};
+use crate::{Error, Options};
+
+/// A longer budget is as good as none, and adding it to the time could overflow.
+const LONGEST_BUDGET: Duration = Duration::from_secs(1 << 24);
+/// The part of the budget that is left for timing whole programs.
+const TIMING_SHARE: f64 = 0.35;
+/// A loop that has no verified candidate yet is tried at ever later entries, at most this many.
+const MOST_VISITS: u32 = 14;
+
+/// The searches of all chosen loops under one compiler.
+pub struct Tuning {
+    pub compiler: usize,
+    pub searches: Vec<Search>,
+}
+
+/// For `float`, and for wider types.
+pub fn tolerances(options: &Options) -> [f64; 2] {
+    match (options.fp, options.tolerance) {
+        (FpMode::Exact, _) => [0.0; 2],
+        (_, Some(tolerance)) => [tolerance; 2],
+        (_, None) => [1e-4, 1e-9],
+    }
+}
+
+pub fn tune(session: &mut Session) -> Result<(), Error> {
+    let budget = session.options.budget.min(LONGEST_BUDGET);
+    session.deadline.get_or_insert_with(|| Instant::now() + budget);
+    session.must_tune = false;
+    session.tunings.clear();
+
+    session.status("compiling the candidates");
+    // A second compiler costs builds and runs of the whole program, which only the budget can pay for.
+    let extra =
+        session.original.as_ref().map_or(Duration::ZERO, |first| 4 * first.build_time + 2 * first.outcome.elapsed);
+    let count = if session.time_left() > extra { session.lab.compilers.len() } else { 1 };
+    let builds: Vec<_> = (0..count).map(|compiler| (compiler, session.design_flags(compiler))).collect();
+    let (program, lab, draft) = (session.program, &session.lab, Draft::new(session.program, &session.hot, true));
+    let harnesses = in_parallel(&builds, |(compiler, flags)| draft.clone().build(program, lab, *compiler, flags));
+
+    for (compiler, harness) in harnesses.into_iter().enumerate() {
+        let left = session.time_left().saturating_sub(budget.mul_f64(TIMING_SHARE));
+        if left.is_zero() && session.tunings.iter().flat_map(|tuning| &tuning.searches).any(Search::has_verified) {
+            break;
+        }
+        let executable = match &harness.executable {
+            Ok(executable) => executable,
+            Err(hotloop_runner::Error::DoesNotBuild { .. }) if compiler > 0 => continue,
+            Err(error) => return Err(error.clone().into()),
+        };
+        let mut replay = Replay::new(session, compiler, &harness, left / (count - compiler) as u32);
+        let limit = left + 100 * session.time_limit();
+        let ended = replay::run(&session.lab.sandbox, executable, limit, &mut |entry| replay.visit(entry));
+        if let Err(error @ (hotloop_runner::Error::Interrupted | hotloop_runner::Error::Io(_))) = ended {
+            return Err(error.into());
+        }
+        if let Some(Sensitive(mismatch)) = replay.sensitive {
+            session.forbid_contraction(&mismatch);
+            break;
+        }
+        let tuning = Tuning { compiler, searches: replay.progress.into_iter().map(|each| each.search).collect() };
+        describe(session, &tuning);
+        session.tunings.push(tuning);
+    }
+    Ok(())
+}
+
+fn describe(session: &Session, tuning: &Tuning) {
+    for (hot, search) in session.hot.iter().zip(&tuning.searches) {
+        let start = format!("{} with {}:", session.place(hot.id), session.lab.compilers[tuning.compiler].name);
+        session.detail(format!("{start} the original takes {:.3e} s", search.original_seconds()));
+        for pick in search.ranking() {
+            let (name, schedule) = (&hot.candidates[pick.setting.candidate].name, pick.setting.schedule);
+            let limit = pick.setting.thread_limit.map_or(String::new(), |limit| format!(", {limit} threads"));
+            session.detail(format!("{start} {:.2}x for {name} ({schedule}{limit})", pick.speedup));
+        }
+        for (candidate, record) in hot.candidates.iter().zip(&search.records) {
+            record
+                .rejection
+                .iter()
+                .for_each(|why| session.detail(format!("{start} {} is rejected: {why}", candidate.name)));
+        }
+    }
+}
+
+/// How far a loop's tuning has come.
+struct Progress {
+    search: Search,
+    /// The entries to visit after the first.
+    later: Vec<u64>,
+    visits: u32,
+    is_done: bool,
+}
+
+/// One near the middle of the run, or as far in as there is time to go; and one more if entries are cheap. The two are
+/// an odd number apart, for a loop that has two uses in turn.
+fn later_entries(session: &Session, hot: &HotLoop) -> Vec<u64> {
+    let Some(heat) = hot.heat else { return vec![2, 5] };
+    let reach = (session.options.budget.as_secs_f64() / 30.0 / session.original_time().as_secs_f64()).min(0.5);
+    let middle = ((heat.least_entries() as f64 * reach) as u64).max(2);
+    let mut later = vec![middle];
+    if heat.seconds_per_entry() < 0.03 {
+        later.insert(0, middle - ((middle / 2) | 1));
+    }
+    later.retain(|entry| (2..=heat.least_entries()).contains(entry));
+    later
+}
+
+struct Replay<'r, 'p> {
+    session: &'r Session<'p>,
+    compiler: usize,
+    progress: Vec<Progress>,
+    end: Instant,
+    sensitive: Option<Sensitive>,
+}
+
+impl<'r, 'p> Replay<'r, 'p> {
+    fn new(session: &'r Session<'p>, compiler: usize, harness: &Harness, allowance: Duration) -> Self {
+        let start = |(site, hot): (usize, &HotLoop)| {
+            let mut search = Search::new(hot);
+            for ((_, variant), error) in harness.broken.iter().filter(|((number, _), _)| *number == site) {
+                let reason = Some(format!("it does not compile: {error}"));
+                match variant.checked_sub(FIRST_CANDIDATE).and_then(|index| search.records.get_mut(index as usize)) {
+                    Some(record) => record.rejection = reason,
+                    None => search.failure = reason,
+                }
+            }
+            Progress { is_done: search.failure.is_some(), search, later: later_entries(session, hot), visits: 0 }
+        };
+        let progress = session.hot.iter().enumerate().map(start).collect();
+        Replay { session, compiler, progress, end: Instant::now() + allowance, sensitive: None }
+    }
+
+    fn visit(&mut self, entry: &mut Entry) -> Next {
+        let session = self.session;
+        let Some(hot) = session.hot.get(entry.site) else { return Next::Quit };
+        let terms = self.terms(entry.site);
+        let compiler = &session.lab.compilers[self.compiler].name;
+        session.status(format!("timing {} with {compiler}", session.place(hot.id)));
+
+        let progress = &mut self.progress[entry.site];
+        let later = progress.later.len().max(1) as f64;
+        let weight = hot
+            .heat
+            .filter(|_| entry.count > 1)
+            .map_or(1.0, |heat| (heat.least_entries() as f64 - 1.0).max(1.0) / later);
+        let is_typical = entry.count > 1 || progress.later.is_empty() || hot.heat.is_none();
+        if let Err(Sensitive(mismatch)) = progress.search.visit(entry, weight, is_typical, &terms, session.time_limit())
+        {
+            self.sensitive = Some(Sensitive(format!("after the loop at {}, {mismatch}", session.place(hot.id))));
+            return Next::Quit;
+        }
+        progress.visits += 1;
+
+        let search = &progress.search;
+        let may_verify = search.records.iter().any(|record| record.rejection.is_none()) && search.failure.is_none();
+        let is_wanting = !search.has_verified() && progress.visits < MOST_VISITS;
+        let last = hot.heat.and_then(|heat| heat.entries).unwrap_or(u64::MAX);
+        let unplanned = Some(entry.count.saturating_mul(3).min(last)).filter(|&next| is_wanting && next > entry.count);
+        let next = progress.later.iter().copied().find(|&next| next > entry.count).or(unplanned).filter(|_| may_verify);
+        progress.is_done = next.is_none();
+
+        // A long program gets to its other loops sooner with those that are tuned already.
+        let is_long = session.original_time().as_secs_f64() > 3.0 && next.is_none();
+        let shortcut = search.best(false).filter(|pick| is_long && pick.speedup > LEAST_GAIN);
+        let variant = shortcut.map_or(0, |pick| FIRST_CANDIDATE + pick.setting.candidate as u32);
+        if self.progress.iter().all(|progress| progress.is_done) {
+            Next::Quit
+        } else {
+            Next::Resume { entry: next, variant }
+        }
+    }
+
+    /// The time that is left is shared among the unfinished loops by their heat.
+    fn terms(&self, site: usize) -> Terms {
+        let session = self.session;
+        let share = |site: usize| session.hot[site].heat.map_or(1.0, |heat| heat.share.max(0.05));
+        let unfinished = (0..self.progress.len()).filter(|&other| other == site || !self.progress[other].is_done);
+        let left = self.end.saturating_duration_since(Instant::now());
+        Terms {
+            tolerances: tolerances(session.options),
+            is_contracted: session.is_contracted,
+            has_saved_results: session.is_contracted && session.hot[site].has_saved_results,
+            cores: session.lab.threads,
+            deadline: Instant::now() + left.mul_f64(share(site) / unfinished.map(share).sum::<f64>()),
+        }
+    }
+}

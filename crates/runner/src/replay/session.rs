@@ -1,0 +1,205 @@
+//! The conversation with a running harness, over two named pipes.
+
+use std::fs::{File, OpenOptions};
+use std::io::{BufRead, BufReader, Write};
+use std::os::fd::AsFd;
+use std::time::Duration;
+
+use nix::poll::{PollFd, PollFlags, poll};
+use nix::sys::stat::Mode;
+
+use crate::{Error, Executable, Outcome, Sandbox};
+
+/// The variable that tells a harness the folder of its pipes.
+const FOLDER_VARIABLE: &str = "HOTLOOP_REPLAY";
+
+/// What a trial does with the results of its first run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Later trials at this entry are compared with them.
+    Expect,
+    Compare,
+    /// Saves them for another harness of the same program that is run in the same sandbox.
+    Save,
+    /// Compares them with those saved, and then acts as `Expect`.
+    CompareWithSaved,
+}
+
+/// OpenMP's kinds of schedule.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Schedule {
+    #[default]
+    Static,
+    Dynamic {
+        chunk: u32,
+    },
+    Guided,
+}
+
+impl std::fmt::Display for Schedule {
+    /// As inside `schedule(...)`.
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Schedule::Static => write!(out, "static"),
+            Schedule::Dynamic { chunk: 1 } => write!(out, "dynamic"),
+            Schedule::Dynamic { chunk } => write!(out, "dynamic, {chunk}"),
+            Schedule::Guided => write!(out, "guided"),
+        }
+    }
+}
+
+/// One variant, run from the state in which the program entered the loop.
+#[derive(Clone, Copy, Debug)]
+pub struct Trial {
+    pub role: Role,
+    pub variant: u32,
+    pub uses_threads: bool,
+    pub schedule: Schedule,
+    pub thread_limit: Option<u32>,
+    pub iterations: Option<u64>,
+    /// It is run again and again for this long, if its results can be restored.
+    pub repeat_for: Duration,
+    /// For each run.
+    pub time_limit: Duration,
+    /// For `float`, and for wider types. Zero asks for the same bits.
+    pub tolerances: [f64; 2],
+}
+
+#[derive(Clone, Debug)]
+pub struct Measurement {
+    /// The variant ran its marker.
+    pub was_rewritten: bool,
+    /// Of one run.
+    pub seconds: f64,
+    /// The largest relative error of a floating-point result.
+    pub error: f64,
+    /// The first result that is wrong, as a clause.
+    pub mismatch: Option<String>,
+}
+
+/// How the program goes on from an entry.
+#[derive(Clone, Copy, Debug)]
+pub enum Next {
+    /// Runs this loop as `variant` from now on, and stops at it again when it has been entered `entry` times.
+    Resume {
+        entry: Option<u64>,
+        variant: u32,
+    },
+    Quit,
+}
+
+/// The program, stopped as it enters a loop.
+pub struct Entry<'s> {
+    pub site: usize,
+    /// Counted from 1.
+    pub count: u64,
+    pipes: &'s mut Pipes<'s>,
+}
+
+impl Entry<'_> {
+    /// The error says what became of the variant, as a clause: "it crashed (Segmentation fault)".
+    pub fn run(&mut self, trial: &Trial) -> Result<Measurement, String> {
+        let Trial { variant, tolerances: [single, double], .. } = trial;
+        let role = match trial.role {
+            Role::Expect => 'e',
+            Role::Compare => 'c',
+            Role::Save => 'w',
+            Role::CompareWithSaved => 'r',
+        };
+        let (schedule, chunk) = match trial.schedule {
+            Schedule::Static => (1, 0),
+            Schedule::Dynamic { chunk } => (2, chunk),
+            Schedule::Guided => (3, 1),
+        };
+        let (uses_threads, threads) = (u8::from(trial.uses_threads), trial.thread_limit.unwrap_or(0));
+        let (repeat, limit) = (trial.repeat_for.as_secs_f64(), trial.time_limit.as_secs_f64().min(1e9));
+        let iterations = trial.iterations.unwrap_or(0);
+        self.pipes.send(&format!(
+            "trial {role} {variant} {uses_threads} {schedule} {chunk} {threads} {iterations} \
+             {repeat:e} {limit:e} {single:e} {double:e}"
+        ));
+        let reply = self.pipes.receive().unwrap_or_default();
+        parse_measurement(&reply).ok_or_else(|| reply.strip_prefix("failed ").unwrap_or("the program ended").into())
+    }
+}
+
+fn parse_measurement(reply: &str) -> Option<Measurement> {
+    let mut words = reply.strip_prefix("done ")?.splitn(4, ' ');
+    Some(Measurement {
+        was_rewritten: words.next()? != "0",
+        seconds: words.next()?.parse::<f64>().ok()?.max(1e-9),
+        error: words.next()?.parse().ok()?,
+        mismatch: words.next().filter(|text| !text.is_empty()).map(String::from),
+    })
+}
+
+struct Pipes<'s> {
+    commands: &'s File,
+    replies: &'s mut BufReader<File>,
+    has_ended: &'s dyn Fn() -> bool,
+}
+
+impl Pipes<'_> {
+    fn send(&mut self, line: &str) {
+        // Both ends are open here, so a write cannot fail; a program that has ended shows in `receive`.
+        let _ = self.commands.write_all(format!("{line}\n").as_bytes());
+    }
+
+    /// `None` once the program has ended.
+    fn receive(&mut self) -> Option<String> {
+        while self.replies.buffer().is_empty() {
+            let mut pipe = [PollFd::new(self.replies.get_ref().as_fd(), PollFlags::POLLIN)];
+            if poll(&mut pipe, 20u8).is_ok_and(|ready| ready > 0) {
+                break;
+            }
+            if (self.has_ended)() {
+                return None;
+            }
+        }
+        let mut line = Vec::new();
+        self.replies.read_until(b'\n', &mut line).ok()?;
+        Some(String::from_utf8_lossy(&line).trim_end().into())
+    }
+}
+
+/// Runs a harness, and calls `visit` at the first entry of each loop and at those that it then asks for.
+pub fn run(
+    sandbox: &Sandbox,
+    harness: &Executable,
+    limit: Duration,
+    visit: &mut dyn FnMut(&mut Entry) -> Next,
+) -> crate::Result<Outcome> {
+    let folder = sandbox.mailbox();
+    // Opening a pipe for both reading and writing never waits for the other side, and never sees it leave.
+    let open = |name: &str| {
+        let path = folder.join(name);
+        if !path.exists() {
+            nix::unistd::mkfifo(&path, Mode::S_IRUSR | Mode::S_IWUSR)?;
+        }
+        OpenOptions::new().read(true).write(true).open(path)
+    };
+    let [commands, replies] =
+        ["commands", "replies"].map(|name| open(name).map_err(Error::io("open a pipe in", folder)));
+    let (commands, mut replies) = (commands?, BufReader::new(replies?));
+    std::thread::scope(|scope| {
+        let program = scope.spawn(|| sandbox.run(harness, &[(FOLDER_VARIABLE, folder.as_os_str())], limit));
+        loop {
+            let has_ended = || program.is_finished();
+            let mut pipes = Pipes { commands: &commands, replies: &mut replies, has_ended: &has_ended };
+            let Some(line) = pipes.receive() else { break };
+            let Some((site, count)) = parse_entry(&line) else { continue };
+            let mut entry = Entry { site, count, pipes: &mut pipes };
+            let command = match visit(&mut entry) {
+                Next::Resume { entry, variant } => format!("resume {} {variant}", entry.map_or(-1, i128::from)),
+                Next::Quit => "quit".into(),
+            };
+            entry.pipes.send(&command);
+        }
+        program.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn parse_entry(line: &str) -> Option<(usize, u64)> {
+    let (site, count) = line.strip_prefix("entry ")?.split_once(' ')?;
+    Some((site.parse().ok()?, count.parse().ok()?))
+}

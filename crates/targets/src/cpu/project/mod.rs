@@ -1,0 +1,27 @@
+//! The folder of a design: its sources, a Makefile that needs no hotloop, and a patch.
+
+mod makefile;
+mod patch;
+
+use std::path::{Path, PathBuf};
+
+use bstr::{BStr, BString};
+pub use makefile::{Build, Tool};
+
+/// A source or header of a design.
+pub struct ProjectFile<'a> {
+    pub path: &'a Path,
+    /// `None` for a file that the design adds.
+    pub original: Option<&'a BStr>,
+    pub text: &'a BStr,
+}
+
+/// Every file of the folder, by its path there.
+pub fn project(files: &[ProjectFile], build: &Build) -> Vec<(PathBuf, BString)> {
+    let diffs = files.iter().map(|file| patch::diff(file.path, file.original.map(|text| &**text), file.text));
+    let paths: Vec<&Path> = files.iter().map(|file| file.path).collect();
+    let mut folder: Vec<(PathBuf, BString)> = files.iter().map(|file| (file.path.into(), file.text.into())).collect();
+    folder.push(("changes.patch".into(), bstr::concat(diffs).into()));
+    folder.push(("Makefile".into(), makefile::makefile(build, &paths).into()));
+    folder
+}
