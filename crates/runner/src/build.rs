@@ -25,6 +25,10 @@ impl Runtime {
     pub fn pinned_clock() -> Runtime {
         Runtime { name: "pinned_clock.c", text: include_str!("runtime/pinned_clock.c").into() }
     }
+
+    fn private_files() -> Runtime {
+        Runtime { name: "private_files.c", text: include_str!("runtime/private_files.c").into() }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -89,8 +93,7 @@ pub struct Builder {
 impl Builder {
     /// Keeps everything in `scratch`, which it creates and the caller removes.
     pub fn new(scratch: &Path) -> Result<Builder> {
-        let scratch = paths::resolve(&paths::current_folder()?, scratch);
-        paths::create_folder(&scratch)?;
+        let scratch = paths::create_scratch(scratch)?;
         let pool = rayon::ThreadPoolBuilder::new().num_threads(Machine::detect().cores).build();
         let pool = pool.map_err(|cause| Error::Io(format!("cannot start threads: {cause}")))?;
         Ok(Builder { scratch, pool, builds: AtomicUsize::new(0), objects: Mutex::default() })
@@ -105,20 +108,32 @@ impl Builder {
         self.pool.install(|| recipes.par_iter().map(|recipe| self.compile_and_link(recipe)).collect())
     }
 
+    /// The tree's own path for a file that debug information names. A reused object names an earlier build's copy.
+    pub(crate) fn path_in_tree(&self, path: &Path) -> Option<PathBuf> {
+        Some(paths::resolve(Path::new("/"), path).strip_prefix(&self.scratch).ok()?.components().skip(2).collect())
+    }
+
     fn compile_and_link(&self, recipe: &Recipe) -> Result<Executable> {
         let Recipe { compiler, tree, .. } = recipe;
         let folder = self.scratch.join(format!("build-{}", self.builds.fetch_add(1, Ordering::Relaxed)));
         let top = folder.join("tree");
         tree.write(&top)?;
         let sources = tree.sources.par_iter().map(|source| self.compile_source(recipe, &top, source));
-        let runtimes = recipe.runtimes.par_iter().map(|runtime| self.compile_runtime(compiler, &folder, runtime));
+        // Diverting a call needs the dynamic linker.
+        let is_static = tree.flags.iter().any(|flag| flag == "-static" || flag == "-static-pie");
+        let diversion = (!is_static).then(Runtime::private_files);
+        let runtimes = recipe
+            .runtimes
+            .par_iter()
+            .chain(&diversion)
+            .map(|runtime| self.compile_runtime(compiler, &folder, runtime));
         let objects: Vec<Object> = sources.chain(runtimes).collect::<Result<_>>()?;
 
         let path = folder.join("program");
         let mut link = Command::new(compiler.driver(tree.link_language())?);
         link.args(tree.flags_for(tree.link_language())).args(&recipe.flags).args(["-w", "-x", "none"]);
         link.args(objects.iter().map(|object| &object.path)).args(&tree.link_flags).args(&recipe.link_flags);
-        self.invoke(link.arg("-o").arg(&path).current_dir(&top))?;
+        self.invoke(link.args(["-ldl", "-o"]).arg(&path).current_dir(&top))?;
         Ok(Executable { path, vectorised: objects.into_iter().flat_map(|object| object.vectorised).collect() })
     }
 

@@ -42,7 +42,7 @@ pub enum Error {
     )]
     TooMuchOutput(u64),
     #[error(
-        "the program ends too quickly to time ({0:.1?})\nGive it a larger problem after `--`, or name what to rewrite \
+        "the program ends too quickly to time: it computes for under {0:?}\nGive it a larger problem after `--`, or name what to rewrite \
          with --function NAME or --loop FILE:LINE."
     )]
     TooQuick(Duration),

@@ -37,6 +37,12 @@ pub fn create_folder(path: &Path) -> Result<()> {
     std::fs::create_dir_all(path).map_err(Error::io("create", path))
 }
 
+/// Creates a folder, and gives the path that a process working in it sees.
+pub fn create_scratch(path: &Path) -> Result<PathBuf> {
+    create_folder(path)?;
+    path.canonicalize().map_err(Error::io("find", path))
+}
+
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     create_folder(folder_of(path))?;
     std::fs::write(path, bytes).map_err(Error::io("write", path))

@@ -76,7 +76,7 @@ impl Sandbox {
     /// Keeps everything in `scratch`, which it creates and the caller removes.
     pub fn new(scratch: &Path, workload: &Workload) -> Result<Sandbox> {
         let here = paths::current_folder()?;
-        let (scratch, home) = (paths::resolve(&here, scratch), paths::resolve(&here, &workload.folder));
+        let (scratch, home) = (paths::create_scratch(scratch)?, paths::resolve(&here, &workload.folder));
         let mut stage = Stage::new(scratch.join("root"));
         let skipped: Vec<PathBuf> = scratch.ancestors().map(Path::to_owned).collect();
         stage.add_some(&home, &skipped)?;

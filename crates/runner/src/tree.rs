@@ -112,9 +112,13 @@ impl Tree {
         Ok(tree)
     }
 
+    pub fn add(&mut self, path: impl Into<PathBuf>, text: impl Into<BString>) {
+        self.contents.insert(path.into(), text.into());
+    }
+
     /// Adds a file, such as a header, in the folder of one of the user's.
     pub fn add_beside(&mut self, neighbour: FileId, name: &str, text: impl Into<BString>) {
-        self.contents.insert(self.path(neighbour).with_file_name(name), text.into());
+        self.add(self.path(neighbour).with_file_name(name), text);
     }
 
     pub fn path(&self, file: FileId) -> &Path {
@@ -150,14 +154,24 @@ impl Tree {
 
     /// The lines that `span` of the user's text, with the edits in it and at its ends, has in this tree.
     pub fn lines_of(&self, span: Span) -> RangeInclusive<u32> {
-        let growth = |is_before: &dyn Fn(Span) -> bool| -> i64 {
+        let (file, span) = (self.file(span.file), self.moved(span, true));
+        file.position(span.start).line..=file.position(span.end).line
+    }
+
+    /// One of the user's files as it is in this tree.
+    pub(crate) fn file(&self, id: FileId) -> File {
+        File::new(self.path(id).into(), self.text(self.path(id)).unwrap_or_default().into())
+    }
+
+    /// Where `span` of the user's text is in this tree, with or without what was inserted at its ends.
+    pub(crate) fn moved(&self, span: Span, with_ends: bool) -> Span {
+        let shifted = |offset: u32, past_insertions: bool| {
+            let is_before = |edit: Span| edit.end <= offset && (past_insertions || edit.start < offset);
             let edits = self.edits.iter().filter(|edit| edit.span.file == span.file && is_before(edit.span));
-            edits.map(|edit| edit.text.len() as i64 - edit.span.range().len() as i64).sum()
+            let growth: i64 = edits.map(|edit| edit.text.len() as i64 - edit.span.range().len() as i64).sum();
+            (i64::from(offset) + growth) as u32
         };
-        let start = i64::from(span.start) + growth(&|edit| edit.start < span.start && edit.end <= span.start);
-        let end = i64::from(span.end) + growth(&|edit| edit.start <= span.end);
-        let file = File::new(PathBuf::new(), self.text(self.path(span.file)).unwrap_or_default().into());
-        file.position(start as u32).line..=file.position(end.max(0) as u32).line
+        Span { start: shifted(span.start, !with_ends), end: shifted(span.end, with_ends), ..span }
     }
 
     pub fn write(&self, top: &Path) -> Result<()> {

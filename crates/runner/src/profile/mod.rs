@@ -1,11 +1,21 @@
-//! Where a run's time goes, loop by loop.
+//! Where a run's time goes, loop by loop: shares from sampled call stacks, and trip counts from counters.
+
+mod counters;
+mod locate;
+mod recording;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use hotloop_ir::{LoopId, Program};
 
-use crate::{Builder, Compiler, Result, Sandbox, Tree};
+use crate::{Builder, Compiler, Error, Executable, Family, Recipe, Result, Runtime, Sandbox, Tree, paths};
+use locate::Locator;
+use recording::Recording;
+
+/// Less processor time gives too few samples to rank loops by.
+const LEAST_SECONDS: f64 = 0.015;
+const TALLY_HEADER: &str = "hotloop_tally.h";
 
 #[derive(Clone, Debug, Default)]
 pub struct Profile {
@@ -19,7 +29,7 @@ pub struct Profile {
 pub struct LoopProfile {
     /// Of the run's processor time, inner loops and callees included.
     pub share: f64,
-    /// `None` for a loop too small to count without slowing the program.
+    /// `None` for a loop that cannot be counted, or is too small to count without slowing the program.
     pub entries: Option<u64>,
     /// Iterations for each entry, on average.
     pub trip_count: Option<f64>,
@@ -40,12 +50,60 @@ impl Profile {
 /// Builds `tree`, which has no edits, with the profiler and runs it. A crash, a failure and a run too short to sample
 /// are errors.
 pub fn profile(
-    _program: &Program,
-    _tree: &Tree,
-    _compiler: &Compiler,
-    _builder: &Builder,
-    _sandbox: &Sandbox,
-    _limit: Duration,
+    program: &Program,
+    tree: &Tree,
+    compiler: &Compiler,
+    builder: &Builder,
+    sandbox: &Sandbox,
+    limit: Duration,
 ) -> Result<Profile> {
-    todo!()
+    let tiny = counters::tiny_loops(program);
+    // Threads would race for the counters.
+    let is_threaded = tree.flags.iter().any(|flag| flag.starts_with("-fopenmp") || flag == "-pthread");
+    let mut tree_built = tree.edited(&if is_threaded { Vec::new() } else { counters::edits(program, &tiny) })?;
+    // Counters do not compile everywhere, as where a `goto` enters a loop. The samples need none.
+    let executable = build(program, &tree_built, compiler, builder).or_else(|_| {
+        tree_built = tree.clone();
+        build(program, tree, compiler, builder)
+    })?;
+
+    let path = sandbox.mailbox().join("profile");
+    paths::write(&path, b"")?;
+    let outcome = sandbox.run(&executable, &[("HOTLOOP_PROFILE", path.as_os_str())], limit)?.succeeded()?;
+    let recording = Recording::parse(&paths::read(&path)?);
+    let seconds: f64 = recording.samples.iter().map(|sample| sample.seconds).sum();
+    if seconds < LEAST_SECONDS {
+        return Err(Error::TooQuick(Duration::from_secs_f64(LEAST_SECONDS)));
+    }
+
+    let mut loops: BTreeMap<LoopId, LoopProfile> = BTreeMap::new();
+    let mut locator = Locator::new(program, &tree_built, builder, &executable)?;
+    for sample in &recording.samples {
+        let mut parent = None;
+        for id in locator.loops_around(&sample.addresses) {
+            let facts = loops.entry(id).or_default();
+            facts.share += sample.seconds / seconds;
+            facts.trip_count = tiny.get(&id).copied();
+            *facts.under.entry(parent.replace(id)).or_default() += sample.seconds / seconds;
+        }
+    }
+    for (id, [entries, trips]) in program.loop_ids().zip(recording.counts).filter(|(_, [entries, _])| *entries > 0) {
+        let facts = loops.entry(id).or_default();
+        facts.entries = Some(entries);
+        facts.trip_count = Some(trips as f64 / entries as f64);
+    }
+    Ok(Profile { elapsed: outcome.elapsed, loops })
+}
+
+fn build(program: &Program, tree: &Tree, compiler: &Compiler, builder: &Builder) -> Result<Executable> {
+    let mut tree = tree.clone();
+    tree.add(TALLY_HEADER, include_str!("../runtime/hotloop_tally.h"));
+    tree.link_flags.retain(|flag| flag != "-Wl,-s");
+    tree.flags.retain(|flag| flag != "-s");
+    let text = format!("#define HOTLOOP_LOOPS {}\n{}", program.loops.len(), include_str!("../runtime/sampler.c"));
+    let flags = ["-g1", "-w", "-fasynchronous-unwind-tables", "-include", TALLY_HEADER];
+    // Functions that GCC merges would all get the lines of one.
+    let unmerged = (compiler.family == Family::Gcc).then_some("-fno-ipa-icf");
+    builder
+        .build(&Recipe::new(compiler, &tree).flags(flags).flags(unmerged).runtime(Runtime { name: "sampler.c", text }))
 }
