@@ -2,6 +2,7 @@
 //!
 //! Expressions have no effects, control flow is structured, and every node points back at its source.
 
+mod dump;
 mod expr;
 mod lower;
 mod math;
@@ -14,7 +15,7 @@ mod types;
 mod visit;
 
 pub use expr::*;
-pub use lower::lower;
+pub use lower::{lower, lower_text};
 pub use math::*;
 pub use program::*;
 pub use region::*;

@@ -2,6 +2,7 @@
 
 use std::ops::Index;
 
+pub use hotloop_source::Language;
 use hotloop_source::{FileId, Files, Span};
 
 use crate::{Expr, Field, FieldId, Record, RecordId, Stmt, Type};
@@ -45,13 +46,6 @@ pub struct Unit {
     pub language: Language,
     /// Every macro defined in it, the system's too, whose names generated code must avoid.
     pub macros: std::collections::HashSet<String>,
-}
-
-/// With the year of its standard: 1989, 2011.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Language {
-    C(u16),
-    Cpp(u16),
 }
 
 #[derive(Clone, Debug)]
@@ -127,6 +121,9 @@ pub struct LoopSite {
     /// The body, likewise.
     pub body: Span,
     pub form: LoopForm,
+    /// A `for`'s first clause with its `;`, when that does more than start the counter. Its statements stand before the
+    /// `Loop`, so whatever replaces `span` must begin with this text, and leave it out of any copy of the loop.
+    pub setup: Option<Span>,
     /// The functions in whose bodies it is: several for a template, none for one that is never instantiated.
     pub functions: Vec<FunctionId>,
     /// Why its text can't be replaced or copied, as a clause: "it is written inside a macro".

@@ -1,8 +1,11 @@
 //! A program's sources, parsed.
 
+use std::collections::{HashMap, HashSet};
+use std::fmt::Write;
+use std::ops::Index;
 use std::path::PathBuf;
 
-use crate::Files;
+use crate::{FileId, Files, Node, NodeId, NodeKind, Pragma, SourceType, Span, TypeId};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ParseError {
@@ -10,22 +13,155 @@ pub enum ParseError {
     MissingLibclang(String),
     #[error("cannot read {}: {source}", path.display())]
     Unreadable { path: PathBuf, source: std::io::Error },
-    /// Clang's own diagnostics.
+    /// Clang's own diagnostics, or one like them about a `#pragma hotloop`.
     #[error("{0}")]
     DoesNotCompile(String),
 }
 
+/// With the year of its standard: 1989, 2011.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    C(u16),
+    Cpp(u16),
+}
+
 #[derive(Debug)]
+pub struct TranslationUnit {
+    /// Its children are the declarations in the user's files. A header's nodes appear in each unit that includes it.
+    pub root: NodeId,
+    pub main_file: FileId,
+    /// Every user's file that it includes, itself too.
+    pub files: Vec<FileId>,
+    pub language: Language,
+    /// Each macro's name, with whether it keeps one meaning throughout.
+    pub macros: HashMap<String, bool>,
+    /// The outermost expansions of macros in the user's files.
+    pub expansions: HashSet<Span>,
+}
+
+#[derive(Debug, Default)]
 pub struct Model {
-    files: Files,
+    pub(crate) files: Files,
+    pub(crate) flags: Vec<String>,
+    pub(crate) units: Vec<TranslationUnit>,
+    pub(crate) nodes: Vec<Node>,
+    pub(crate) types: Vec<SourceType>,
+    pub(crate) pragmas: Vec<Pragma>,
 }
 
 impl Model {
-    pub fn parse(_sources: &[PathBuf], _flags: &[String]) -> Result<Model, ParseError> {
-        todo!()
+    /// `flags` are a compiler's. Those that don't change what a source means are ignored.
+    pub fn parse(sources: &[PathBuf], flags: &[String]) -> Result<Model, ParseError> {
+        Model::parse_with(sources, flags, &[])
+    }
+
+    /// Reads the sources and headers in `overlay` from memory.
+    pub fn parse_with(
+        sources: &[PathBuf],
+        flags: &[String],
+        overlay: &[(PathBuf, Vec<u8>)],
+    ) -> Result<Model, ParseError> {
+        with_deep_stack(|| crate::parse::parse(sources, flags, overlay))
+    }
+
+    /// One source that is in no file. The ending of `file_name` gives its language.
+    pub fn parse_text(file_name: &str, text: impl AsRef<[u8]>, flags: &[String]) -> Result<Model, ParseError> {
+        Model::parse_with(&[file_name.into()], flags, &[(file_name.into(), text.as_ref().to_vec())])
     }
 
     pub fn files(&self) -> &Files {
         &self.files
+    }
+
+    pub fn flags(&self) -> &[String] {
+        &self.flags
+    }
+
+    pub fn units(&self) -> &[TranslationUnit] {
+        &self.units
+    }
+
+    /// In source order, without those that `#if` leaves out.
+    pub fn pragmas(&self) -> &[Pragma] {
+        &self.pragmas
+    }
+
+    /// Every node, those of instantiations and of the system's declarations too.
+    pub fn node_ids(&self) -> impl Iterator<Item = NodeId> + use<> {
+        (0..self.nodes.len() as u32).map(NodeId)
+    }
+
+    /// `node` and everything below it, each before its children.
+    pub fn descendants(&self, node: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        let mut pending = vec![node];
+        std::iter::from_fn(move || {
+            let next = pending.pop()?;
+            pending.extend(self[next].children.iter().rev());
+            Some(next)
+        })
+    }
+
+    /// From the parent of `node` outwards.
+    pub fn ancestors(&self, node: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        std::iter::successors(self[node].parent, |&inner| self[inner].parent)
+    }
+
+    /// The body of a function's definition, or of a loop.
+    pub fn body(&self, node: NodeId) -> Option<NodeId> {
+        let children = &self[node].children;
+        match self[node].kind {
+            NodeKind::Function => children.last().copied().filter(|&last| self[last].kind.is_statement()),
+            NodeKind::Do => children.first().copied(),
+            kind if kind.is_loop() => children.last().copied(),
+            _ => None,
+        }
+    }
+
+    /// `node` without the parentheses and implicit steps around it.
+    pub fn peel(&self, mut node: NodeId) -> NodeId {
+        while let (NodeKind::Paren | NodeKind::Implicit, &[inner]) = (self[node].kind, &self[node].children[..]) {
+            node = inner;
+        }
+        node
+    }
+
+    /// The tree below `node`, one line for each, for debugging.
+    pub fn dump(&self, node: NodeId) -> String {
+        let mut text = String::new();
+        for id in self.descendants(node) {
+            let depth = self.ancestors(id).count() - self.ancestors(node).count();
+            let Node { kind, name, ty, value, referenced, editable, .. } = &self[id];
+            let _ = write!(text, "{:depth$}{kind:?} #{} {name}", "", id.0);
+            let _ = ty.map(|ty| write!(text, " <{}>", self[ty].spelling));
+            let _ = value.map(|value| write!(text, " = {value:?}"));
+            let _ = referenced.map(|target| write!(text, " -> #{}", target.0));
+            text.push_str(if *editable { "\n" } else { " (fixed)\n" });
+        }
+        text
+    }
+}
+
+/// Runs `work` on a stack that holds a recursion over the deepest tree that Clang accepts.
+pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    const STACK_BYTES: usize = 512 << 20;
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        thread.expect("the system starts a thread").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+impl Index<NodeId> for Model {
+    type Output = Node;
+
+    fn index(&self, id: NodeId) -> &Node {
+        &self.nodes[id.0 as usize]
+    }
+}
+
+impl Index<TypeId> for Model {
+    type Output = SourceType;
+
+    fn index(&self, id: TypeId) -> &SourceType {
+        &self.types[id.0 as usize]
     }
 }

@@ -1,0 +1,121 @@
+//! The state of copying one unit's tree, and what all kinds of nodes share.
+
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+
+use super::editable::Edges;
+use crate::ffi::{self, Cursor, SourceFile};
+use crate::{FileId, Language, Model, Node, NodeId, NodeKind, Span, TranslationUnit, TypeId};
+
+pub(super) struct Copier<'m, 'u> {
+    pub model: &'m mut Model,
+    pub unit: &'u ffi::Unit,
+    pub files: HashMap<SourceFile<'u>, FileId>,
+    /// From where each outermost expansion starts to where it ends.
+    pub expansions: BTreeMap<(FileId, u32), u32>,
+    /// By the identity of their cursors. A declaration that has only been referred to is still `Absent`.
+    pub declarations: HashMap<usize, NodeId>,
+    pub referred_to: VecDeque<Cursor<'u>>,
+    pub types: HashMap<usize, TypeId>,
+    pub edges: HashMap<NodeId, Edges>,
+    /// The declarations that have a parent, or soon will.
+    pub placed: HashSet<NodeId>,
+}
+
+/// Adds `unit` to `model`. The first of `files` is its source.
+pub(super) fn copy_unit<'u>(
+    model: &mut Model,
+    unit: &'u ffi::Unit,
+    language: Language,
+    files: &[(SourceFile<'u>, FileId)],
+) {
+    let Some(&(_, main_file)) = files.first() else { return };
+    let mut copier = Copier {
+        model,
+        unit,
+        files: files.iter().copied().collect(),
+        expansions: BTreeMap::new(),
+        declarations: HashMap::new(),
+        referred_to: VecDeque::new(),
+        types: HashMap::new(),
+        edges: HashMap::new(),
+        placed: HashSet::new(),
+    };
+    let top_level = unit.cursor().children();
+    let macros = copier.read_preprocessor(&top_level);
+    let root = copier.add(NodeKind::Unit);
+    let children = copier.members(&top_level);
+    copier.adopt(root, children);
+    while let Some(cursor) = copier.referred_to.pop_front() {
+        copier.declaration(cursor);
+    }
+    copier.mark_editable(root);
+    let expansions = copier.expansions.iter().map(|(&(file, start), &end)| Span { file, start, end }).collect();
+    let mut files: Vec<FileId> = files.iter().map(|&(_, id)| id).collect();
+    files.sort();
+    files.dedup();
+    model.units.push(TranslationUnit { root, main_file, files, language, macros, expansions });
+}
+
+impl<'u> Copier<'_, 'u> {
+    pub fn node(&mut self, id: NodeId) -> &mut Node {
+        &mut self.model.nodes[id.0 as usize]
+    }
+
+    pub fn add(&mut self, kind: NodeKind) -> NodeId {
+        self.model.nodes.push(Node { kind, unit: self.model.units.len() as u32, ..Node::default() });
+        NodeId(self.model.nodes.len() as u32 - 1)
+    }
+
+    /// A node with the span and type of `cursor`.
+    pub fn add_for(&mut self, kind: NodeKind, cursor: Cursor<'u>) -> NodeId {
+        let id = self.add(kind);
+        self.locate(id, cursor);
+        id
+    }
+
+    pub fn adopt(&mut self, parent: NodeId, children: Vec<NodeId>) {
+        for &child in &children {
+            self.node(child).parent = Some(parent);
+        }
+        self.node(parent).children = children;
+    }
+
+    pub fn is_users(&self, cursor: Cursor<'u>) -> bool {
+        cursor.location().expansion().is_some_and(|(file, _)| self.files.contains_key(&file))
+    }
+
+    pub fn locate(&mut self, id: NodeId, cursor: Cursor<'u>) {
+        self.node(id).ty = cursor.ty().map(|ty| self.ty(ty));
+        let extent = cursor.extent();
+        let (first, last) = (extent.start(), extent.end());
+        let (Some((file, start)), Some((end_file, mut end))) = (first.expansion(), last.expansion()) else { return };
+        let Some(&file_id) = self.files.get(&file) else { return };
+        // An extent that ends in a macro's argument is reported as ending where the macro's name starts.
+        if let Some(&expansion_end) = self.expansions.get(&(file_id, end))
+            && last.spelling() != Some((end_file, end))
+        {
+            end = expansion_end;
+        }
+        let is_whole = end_file == file && start <= end;
+        let end = if is_whole { end } else { start };
+        let before_end = self.expansions.range(..(file_id, end)).next_back();
+        let ends_in_macro = before_end.is_some_and(|(&(file, _), &last)| file == file_id && last == end);
+        self.edges.insert(id, Edges { first_token: first.token(), ends_in_macro, is_whole });
+        self.node(id).in_macro = self.expansions.contains_key(&(file_id, start));
+        self.node(id).span = Some(Span { file: file_id, start, end });
+    }
+
+    /// Copies those of `cursors` that are declarations, statements or expressions.
+    pub fn parts(&mut self, cursors: &[Cursor<'u>]) -> Vec<NodeId> {
+        let part = |&cursor: &Cursor<'u>| {
+            if cursor.is_expression() {
+                Some(self.expression(cursor))
+            } else if cursor.is_statement() {
+                Some(self.statement(cursor))
+            } else {
+                self.member(cursor)
+            }
+        };
+        cursors.iter().filter_map(part).collect()
+    }
+}

@@ -1,0 +1,78 @@
+//! Which of a compiler's flags Clang's parser is given.
+
+use std::path::Path;
+
+use crate::Language;
+
+/// Flags with a value, which is joined to them or is the next argument.
+const WITH_VALUE: &[&str] =
+    &["-I", "-D", "-U", "-include", "-imacros", "-isystem", "-iquote", "-idirafter", "-isysroot", "--sysroot"];
+
+/// The starts of flags that change a predefined macro, the grammar or the layout of types.
+const MEANINGFUL: &[&str] = &[
+    "-O",
+    "-march=",
+    "-mavx2",
+    "-mavx512f",
+    "-mfma",
+    "-msse",
+    "-pthread",
+    "-nostdinc",
+    "-stdlib=",
+    "-trigraphs",
+    "-fsigned-char",
+    "-funsigned-char",
+    "-fshort-enums",
+    "-fshort-wchar",
+    "-fpack-struct",
+    "-ffast-math",
+    "-fno-exceptions",
+    "-fno-rtti",
+    "-fms-extensions",
+    "-fgnu89-inline",
+    "-fsingle-precision-constant",
+];
+
+/// The language of `source`, and the arguments to parse it with.
+pub fn for_source(source: &Path, flags: &[String]) -> (Language, Vec<String>) {
+    let is_c = source.extension().is_some_and(|ending| ending == "c" || ending == "i")
+        || (source.extension().is_some_and(|ending| ending == "h") && !flags.iter().any(|flag| flag.contains("++")));
+    let mut standard = if is_c { "gnu17" } else { "gnu++17" };
+    // Without warnings, Clang accepts the old C and the narrowing that GCC only warns of.
+    let mut arguments: Vec<String> =
+        ["-x", if is_c { "c" } else { "c++" }, "-Wno-everything", "-ferror-limit=5", "-fbracket-depth=1024"]
+            .map(String::from)
+            .into();
+    let mut flags = flags.iter();
+    while let Some(flag) = flags.next() {
+        if let Some(named) = flag.strip_prefix("-std=").or(flag.strip_prefix("--std=")) {
+            standard = if named.contains("++") == is_c { standard } else { named };
+        } else if flag == "-ansi" {
+            standard = if is_c { "c89" } else { "c++98" };
+        } else if flag == "-fopenmp" || flag.starts_with("-fopenmp=") {
+            // With the flag itself, libclang hides the bodies of OpenMP regions.
+            arguments.push("-D_OPENMP=201511".into());
+        } else if flag == "-mavx" || WITH_VALUE.iter().chain(MEANINGFUL).any(|start| flag.starts_with(start)) {
+            arguments.push(flag.clone());
+            if WITH_VALUE.contains(&flag.as_str()) {
+                arguments.extend(flags.next().cloned());
+            }
+        }
+    }
+    arguments.push(format!("-std={standard}"));
+    let year = year_of(standard);
+    (if is_c { Language::C(year) } else { Language::Cpp(year) }, arguments)
+}
+
+fn year_of(standard: &str) -> u16 {
+    match standard.get(standard.len().saturating_sub(2)..).unwrap_or_default() {
+        "89" | "90" | "09" => 1989,
+        "98" | "03" => 1998,
+        "99" | "9x" => 1999,
+        "11" | "0x" | "1x" => 2011,
+        "14" | "1y" => 2014,
+        "17" | "18" | "1z" => 2017,
+        "20" | "2a" => 2020,
+        _ => 2023,
+    }
+}

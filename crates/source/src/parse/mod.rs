@@ -1,0 +1,130 @@
+//! Runs Clang on each source and gathers the results into one model.
+
+// The patterns are libclang's own names.
+#![allow(non_upper_case_globals)]
+
+mod copy;
+mod declarations;
+mod editable;
+mod expressions;
+mod flags;
+mod preprocessor;
+mod statements;
+mod types;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+
+use crate::{File, FileId, Model, ParseError, ffi};
+
+/// Where libraries are installed, whose headers are not the user's even when `-I` names them.
+const LIBRARY_FOLDERS: [&str; 3] = ["/usr/include", "/usr/local/include", "/usr/lib"];
+
+pub fn parse(sources: &[PathBuf], flags: &[String], overlay: &[(PathBuf, Vec<u8>)]) -> Result<Model, ParseError> {
+    ffi::load().map_err(ParseError::MissingLibclang)?;
+    let mut parser = Parser { model: Model { flags: flags.to_vec(), ..Model::default() }, known: HashMap::new() };
+    parser.add_units(sources, overlay)?;
+    let model = &parser.model;
+    for pragma in &model.pragmas {
+        if let Some(mistake) = pragma.mistake(model) {
+            let file = &model.files[pragma.span.file];
+            let place = format!("{}:{}", model.files.describe(pragma.span), file.position(pragma.span.start).column);
+            let excerpt = excerpt(file, pragma.span.start);
+            return Err(ParseError::DoesNotCompile(format!("{place}: error: {mistake}{excerpt}")));
+        }
+    }
+    if let Some(overlay) = with_extents_as_code(model, overlay) {
+        parser.model = Model { units: Vec::new(), nodes: Vec::new(), types: Vec::new(), ..parser.model };
+        parser.add_units(sources, &overlay)?;
+    }
+    Ok(parser.model)
+}
+
+/// `None` if the sources assert no extent.
+fn with_extents_as_code(model: &Model, overlay: &[(PathBuf, Vec<u8>)]) -> Option<Vec<(PathBuf, Vec<u8>)>> {
+    let mut changed: HashMap<PathBuf, Vec<u8>> = HashMap::new();
+    for pragma in model.pragmas.iter().filter(|pragma| pragma.assertion() == Some("extent")) {
+        let file = &model.files[pragma.span.file];
+        let bytes = changed.entry(file.path.clone()).or_insert_with(|| file.bytes().to_vec());
+        bytes[pragma.span.range()].copy_from_slice(&pragma.extent_as_code(model)?);
+    }
+    (!changed.is_empty()).then(|| overlay.iter().cloned().chain(changed).collect())
+}
+
+struct Parser {
+    model: Model,
+    /// By canonical path.
+    known: HashMap<PathBuf, FileId>,
+}
+
+impl Parser {
+    fn add_units(&mut self, sources: &[PathBuf], overlay: &[(PathBuf, Vec<u8>)]) -> Result<(), ParseError> {
+        for (index, source) in sources.iter().enumerate() {
+            if !sources[..index].iter().any(|earlier| canonical(earlier) == canonical(source)) {
+                self.add_unit(source, overlay)?;
+            }
+        }
+        self.model.pragmas.sort_by_key(|pragma| pragma.span);
+        self.model.pragmas.dedup_by_key(|pragma| pragma.span);
+        Ok(())
+    }
+
+    fn add_unit(&mut self, source: &Path, overlay: &[(PathBuf, Vec<u8>)]) -> Result<(), ParseError> {
+        if !overlay.iter().any(|(path, _)| path == source) {
+            std::fs::read(source).map_err(|error| ParseError::Unreadable { path: source.into(), source: error })?;
+        }
+        let (language, arguments) = flags::for_source(source, &self.model.flags);
+        let refused = || {
+            let flags = self.model.flags.join(" ");
+            let message = format!("Clang could not parse {} with the flags `{flags}`; check them", source.display());
+            ParseError::DoesNotCompile(message)
+        };
+        let unit = ffi::Unit::parse(source, &arguments, overlay).ok_or_else(refused)?;
+        let errors = unit.errors();
+        if !errors.is_empty() {
+            let lines: Vec<String> = errors.iter().flatten().map(|error| self.describe(&unit, error)).collect();
+            return Err(ParseError::DoesNotCompile(lines.join("\n")));
+        }
+        let mut files = unit.files();
+        files.sort_by_key(|&(_, is_main)| !is_main);
+        let is_library = |file: ffi::SourceFile| {
+            unit.is_system(file) || LIBRARY_FOLDERS.iter().any(|folder| file.path().starts_with(folder))
+        };
+        files.retain(|&(file, is_main)| is_main || !is_library(file));
+        let files: Vec<_> = files.into_iter().map(|(file, _)| (file, self.file_id(&unit, file))).collect();
+        copy::copy_unit(&mut self.model, &unit, language, &files);
+        Ok(())
+    }
+
+    fn file_id(&mut self, unit: &ffi::Unit, file: ffi::SourceFile) -> FileId {
+        let path = file.path();
+        *self.known.entry(canonical(&path)).or_insert_with(|| {
+            let path = path.strip_prefix(".").unwrap_or(&path).to_path_buf();
+            self.model.files.add(File::new(path, unit.contents(file).into()))
+        })
+    }
+
+    fn describe(&self, unit: &ffi::Unit, diagnostic: &ffi::Diagnostic) -> String {
+        let excerpt = diagnostic.at.map(|(file, offset)| match self.known.get(&canonical(&file.path())) {
+            Some(&id) => excerpt(&self.model.files[id], offset),
+            None => excerpt(&File::new(file.path(), unit.contents(file).into()), offset),
+        });
+        format!("{}{}", diagnostic.message, excerpt.unwrap_or_default())
+    }
+}
+
+fn canonical(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.into())
+}
+
+/// The line that holds `offset` with a caret below, as Clang shows it.
+fn excerpt(file: &File, offset: u32) -> String {
+    let (before, after) = file.bytes().split_at((offset as usize).min(file.bytes().len()));
+    let before = before.get(file.line_start(offset) as usize..).unwrap_or_default().to_str_lossy();
+    let before = before.trim_start_matches('\u{feff}');
+    let after = after.split(|byte| matches!(byte, b'\n' | b'\r')).next().unwrap_or_default().to_str_lossy();
+    let padding: String = before.chars().map(|letter| if letter == '\t' { letter } else { ' ' }).collect();
+    format!("\n{:5} | {before}{after}\n      | {padding}^", file.position(offset).line)
+}
