@@ -2,11 +2,11 @@
 
 use hotloop_source::{NodeId, NodeKind};
 
+use super::Lowered;
 use super::arithmetic::*;
 use super::body::{Body, Operand, external};
 use super::calls::CallSite;
 use super::expressions::Want;
-use super::{Lowered, Tree};
 use crate::*;
 
 impl Body<'_, '_> {

@@ -131,7 +131,7 @@ impl<'l, 'm> Body<'l, 'm> {
 
     /// Whether no statement of the user's can change `value`.
     pub fn is_fixed(&self, value: &Expr) -> bool {
-        let is_temporary = |var| self.lowering.program[var].storage == Storage::Temporary;
+        let is_temporary = |var: VarId| self.lowering.program[var].storage == Storage::Temporary;
         value.ty == Type::Void
             || !Node::Expr(value).any(&mut |node| match node {
                 Node::Expr(Expr { kind: ExprKind::Load(place), .. }) => !place.root_var().is_some_and(is_temporary),

@@ -188,7 +188,7 @@ impl Body<'_, '_> {
 
     /// When `value` chooses `arm`; `None` for the default.
     fn chooses(&mut self, value: &Expr, arm: &Arm) -> Option<Expr> {
-        let mut tests = Vec::new();
+        let (model, mut tests) = (self.model, Vec::new());
         for &label in &arm.labels {
             let mut compare = |op, node: NodeId| {
                 let written = self.value(node);
@@ -196,7 +196,7 @@ impl Body<'_, '_> {
                     if written.as_int().is_some() { written } else { self.known_value(node).unwrap_or(written) };
                 Expr::binary(op, value.clone(), convert(constant, &value.ty))
             };
-            tests.push(match self.model[label].children[..] {
+            tests.push(match model[label].children[..] {
                 [only, _] => compare(BinaryOp::Eq, only),
                 [low, high, _] => Expr::binary(BinaryOp::And, compare(BinaryOp::Ge, low), compare(BinaryOp::Le, high)),
                 _ => return None,

@@ -137,9 +137,7 @@ impl Body<'_, '_> {
                 }
                 match init.filter(|_| !setup.is_empty()) {
                     Some((span, true)) => site.setup = Some(span),
-                    Some((_, false)) => {
-                        drop(site.frozen.get_or_insert_with(|| "its header is written inside a macro".into()))
-                    }
+                    Some((_, false)) => site.frozen = Some("its header is written inside a macro".into()),
                     None => {}
                 }
             }

@@ -38,7 +38,10 @@ impl<'m> Survey<'m> {
             match node.kind {
                 NodeKind::Name => {
                     let user = model.ancestors(id).find(|&outer| model[outer].kind != NodeKind::Paren);
-                    let is_read = user.is_some_and(|user| model[user].kind == NodeKind::Implicit);
+                    let is_size = |user: NodeId| model[user].kind.is_declaration() && !is_initializer(model, user, id);
+                    let is_read = user.is_some_and(|user| {
+                        matches!(model[user].kind, NodeKind::Implicit | NodeKind::SizeOf) || is_size(user)
+                    });
                     survey.changed.extend(node.referenced.filter(|_| !is_read));
                 }
                 NodeKind::Function => {
@@ -76,6 +79,12 @@ impl<'m> Survey<'m> {
             self.ancestors.entry(from).or_default().push(to);
         }
     }
+}
+
+fn is_initializer(model: &Model, declaration: NodeId, value: NodeId) -> bool {
+    let initializer = model.declared(declaration).initializer;
+    model[declaration].kind == NodeKind::MemberInitializer
+        || initializer.is_some_and(|whole| model.peel(whole) == value)
 }
 
 /// Which of several declarations of one name says the most.
