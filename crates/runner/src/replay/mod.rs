@@ -29,3 +29,6 @@ pub fn harness<'a>(recipe: Recipe<'a>, folder: &std::path::Path) -> crate::Resul
     recipe.link_flags.extend(["-fopenmp", "-ldl", "-lm"].map(String::from));
     Ok(recipe.runtime(Runtime { name: "replay.c", text: RUNTIME.into() }))
 }
+
+#[cfg(test)]
+mod tests;

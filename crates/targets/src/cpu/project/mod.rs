@@ -25,3 +25,6 @@ pub fn project(files: &[ProjectFile], build: &Build) -> Vec<(PathBuf, BString)> 
     folder.push(("Makefile".into(), makefile::makefile(build, &paths).into()));
     folder
 }
+
+#[cfg(test)]
+mod tests;
