@@ -44,6 +44,11 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// An error that says what to try, if a signal ended it.
+    pub fn survived(self) -> Result<Outcome> {
+        if matches!(self.ending, Ending::Exited(_)) { Ok(self) } else { self.succeeded() }
+    }
+
     /// An error that says what to try, unless the exit status is 0.
     pub fn succeeded(self) -> Result<Outcome> {
         let said = last_lines(if self.stderr.trim().is_empty() { &self.stdout } else { &self.stderr });
@@ -114,11 +119,7 @@ impl Sandbox {
 
     /// The time of a run that does not crash.
     pub fn time(&self, executable: &Executable, environment: &[(&str, &OsStr)], limit: Duration) -> Result<Duration> {
-        let outcome = self.run(executable, environment, limit)?;
-        match outcome.ending {
-            Ending::Exited(_) => Ok(outcome.elapsed),
-            Ending::Signalled(_) => outcome.succeeded().map(|outcome| outcome.elapsed),
-        }
+        Ok(self.run(executable, environment, limit)?.survived()?.elapsed)
     }
 
     fn streams(&self) -> [PathBuf; 2] {

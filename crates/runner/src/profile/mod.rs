@@ -47,8 +47,8 @@ impl Profile {
     }
 }
 
-/// Builds `tree`, which has no edits, with the profiler and runs it. A crash, a failure and a run too short to sample
-/// are errors.
+/// Builds `tree`, which has no edits, with the profiler and the pinned clock, and runs it.
+/// A crash is an error, and so is a run too short to sample.
 pub fn profile(
     program: &Program,
     tree: &Tree,
@@ -69,7 +69,7 @@ pub fn profile(
 
     let path = sandbox.mailbox().join("profile");
     paths::write(&path, b"")?;
-    let outcome = sandbox.run(&executable, &[("HOTLOOP_PROFILE", path.as_os_str())], limit)?.succeeded()?;
+    let outcome = sandbox.run(&executable, &[("HOTLOOP_PROFILE", path.as_os_str())], limit)?.survived()?;
     let recording = Recording::parse(&paths::read(&path)?);
     let seconds: f64 = recording.samples.iter().map(|sample| sample.seconds).sum();
     if seconds < LEAST_SECONDS {
@@ -105,5 +105,5 @@ fn build(program: &Program, tree: &Tree, compiler: &Compiler, builder: &Builder)
     // Functions that GCC merges would all get the lines of one.
     let unmerged = (compiler.family == Family::Gcc).then_some("-fno-ipa-icf");
     builder
-        .build(&Recipe::new(compiler, &tree).flags(flags).flags(unmerged).runtime(Runtime { name: "sampler.c", text }))
+        .build(&Recipe::new(compiler, &tree).flags(flags).flags(unmerged).pinned().runtime(Runtime { name: "sampler.c", text }))
 }
