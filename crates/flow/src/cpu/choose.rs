@@ -25,19 +25,14 @@ const MINOR_CANDIDATES: usize = 3;
 pub struct Heat {
     pub share: f64,
     pub seconds: f64,
-    /// `None` for a loop that is entered too often to count.
+    /// `None` for a loop that was not counted.
     pub entries: Option<u64>,
     pub trip_count: Option<f64>,
 }
 
 impl Heat {
-    /// A low guess where they were not counted.
-    pub fn least_entries(self) -> u64 {
-        self.entries.unwrap_or((self.seconds * 1e5) as u64).max(1)
-    }
-
-    pub fn seconds_per_entry(self) -> f64 {
-        self.seconds / self.least_entries() as f64
+    pub fn seconds_per_entry(self) -> Option<f64> {
+        Some(self.seconds / self.entries?.max(1) as f64)
     }
 }
 
@@ -119,6 +114,12 @@ fn loop_at(program: &Program, path: &Path, line: u32) -> Result<LoopId, Error> {
     }
 }
 
+impl HotLoop<'_> {
+    pub fn entries(&self) -> Option<u64> {
+        self.heat?.entries
+    }
+}
+
 /// A loop that might be chosen.
 struct Considered<'p> {
     id: LoopId,
@@ -196,7 +197,7 @@ impl<'p> Chooser<'_, 'p> {
             fp: self.options.fp,
             vector_bytes: self.vector_bytes,
             trip_count: heat.and_then(|heat| heat.trip_count),
-            seconds_per_entry: heat.filter(|heat| heat.entries.is_some()).map(Heat::seconds_per_entry),
+            seconds_per_entry: heat.and_then(Heat::seconds_per_entry),
         };
         let mut candidates = candidates(self.analyzer, id, facts, &guidance)?;
         candidates.retain(|candidate| candidate.is_exact || self.options.fp != FpMode::Exact);
@@ -214,11 +215,11 @@ impl<'p> Chooser<'_, 'p> {
 
     /// A loop is tuned whole if the budget allows, since its first iterations may be untypical.
     fn iterations_to_run(&self, heat: Heat, candidates: &[Candidate]) -> Option<u64> {
-        let trips = heat.trip_count?;
+        let (trips, seconds) = (heat.trip_count?, heat.seconds_per_entry()?);
         let affordable = (self.options.budget.as_secs_f64() / 40.0).max(0.5);
         let can_stop = |candidate: &Candidate| candidate.can_stop_early;
-        let is_long = heat.seconds_per_entry() > affordable * if candidates.iter().all(can_stop) { 1.0 } else { 5.0 };
-        let part = trips * affordable / 4.0 / heat.seconds_per_entry();
+        let is_long = seconds > affordable * if candidates.iter().all(can_stop) { 1.0 } else { 5.0 };
+        let part = trips * affordable / 4.0 / seconds;
         // Whole blocks of lanes for every thread.
         let block = if trips > f64::from(256 * self.cores) { 32 * self.cores } else { 2 * self.cores };
         let iterations = (part.max(1.0) as u64).next_multiple_of(block.into());

@@ -47,8 +47,8 @@ impl Draft {
                 supports.insert(variant, rewrite.support);
             }
             let copies = hot.watch.copied.iter().enumerate().map(|(index, var)| (var.clone(), copy_name(index)));
-            let (span, watch) = (program[hot.id].span, hot.watch.calls.clone());
-            (hot.id, Site { number, span, copies: copies.collect(), watch, variants }, supports)
+            let (span, setup, watch) = (program[hot.id].span, program[hot.id].setup, hot.watch.calls.clone());
+            (hot.id, Site { number, span, setup, copies: copies.collect(), watch, variants }, supports)
         };
         Draft { sites: loops.iter().enumerate().map(draft).collect() }
     }

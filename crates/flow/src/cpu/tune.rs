@@ -6,7 +6,7 @@ use hotloop_analysis::FpMode;
 use hotloop_runner::replay::{self, Entry, Next};
 
 use super::Session;
-use super::choose::HotLoop;
+use super::choose::{Heat, HotLoop};
 use super::harness::{Draft, Harness};
 use super::lab::in_parallel;
 use super::search::{FIRST_CANDIDATE, LEAST_GAIN, Search, Sensitive, Terms};
@@ -106,14 +106,14 @@ struct Progress {
 /// One near the middle of the run, or as far in as there is time to go; and one more if entries are cheap. The two are
 /// an odd number apart, for a loop that has two uses in turn.
 fn later_entries(session: &Session, hot: &HotLoop) -> Vec<u64> {
-    let Some(heat) = hot.heat else { return vec![2, 5] };
+    let Some(entries) = hot.entries() else { return vec![2, 5] };
     let reach = (session.options.budget.as_secs_f64() / 30.0 / session.original_time().as_secs_f64()).min(0.5);
-    let middle = ((heat.least_entries() as f64 * reach) as u64).max(2);
+    let middle = ((entries as f64 * reach) as u64).max(2);
     let mut later = vec![middle];
-    if heat.seconds_per_entry() < 0.03 {
+    if hot.heat.and_then(Heat::seconds_per_entry) < Some(0.03) {
         later.insert(0, middle - ((middle / 2) | 1));
     }
-    later.retain(|entry| (2..=heat.least_entries()).contains(entry));
+    later.retain(|entry| (2..=entries).contains(entry));
     later
 }
 
@@ -151,11 +151,8 @@ impl<'r, 'p> Replay<'r, 'p> {
 
         let progress = &mut self.progress[entry.site];
         let later = progress.later.len().max(1) as f64;
-        let weight = hot
-            .heat
-            .filter(|_| entry.count > 1)
-            .map_or(1.0, |heat| (heat.least_entries() as f64 - 1.0).max(1.0) / later);
-        let is_typical = entry.count > 1 || progress.later.is_empty() || hot.heat.is_none();
+        let weight = hot.entries().filter(|_| entry.count > 1).map_or(1.0, |all| (all as f64 - 1.0).max(1.0) / later);
+        let is_typical = entry.count > 1 || progress.later.is_empty() || hot.entries().is_none();
         if let Err(Sensitive(mismatch)) = progress.search.visit(entry, weight, is_typical, &terms, session.time_limit())
         {
             self.sensitive = Some(Sensitive(format!("after the loop at {}, {mismatch}", session.place(hot.id))));
@@ -166,7 +163,7 @@ impl<'r, 'p> Replay<'r, 'p> {
         let search = &progress.search;
         let may_verify = search.records.iter().any(|record| record.rejection.is_none()) && search.failure.is_none();
         let is_wanting = !search.has_verified() && progress.visits < MOST_VISITS;
-        let last = hot.heat.and_then(|heat| heat.entries).unwrap_or(u64::MAX);
+        let last = hot.entries().unwrap_or(u64::MAX);
         let unplanned = Some(entry.count.saturating_mul(3).min(last)).filter(|&next| is_wanting && next > entry.count);
         let next = progress.later.iter().copied().find(|&next| next > entry.count).or(unplanned).filter(|_| may_verify);
         progress.is_done = next.is_none();

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use bstr::BString;
+use bstr::{BString, ByteSlice};
 use hotloop_source::{Edit, Files, Span};
 
 /// The most loops that one harness can hold, as in `server.c`.
@@ -25,6 +25,9 @@ pub struct Site {
     /// Below [`MOST_SITES`].
     pub number: usize,
     pub span: Span,
+    /// A first clause of the loop that `watch` depends on. It runs once, before the program stops, and is taken out of
+    /// the loop and of each variant.
+    pub setup: Option<Span>,
     /// Scalar variables, each with the name of the copy that `watch` describes in its place.
     pub copies: Vec<(String, String)>,
     /// Statements that describe the loop's results, by the calls of `replay.h`.
@@ -38,7 +41,9 @@ impl Site {
         // Templates take text, and sources are any bytes: each byte travels as the character of its value.
         let widen = |bytes: &[u8]| bytes.iter().copied().map(char::from).collect::<String>();
         let line_of = |variant: u32| ((self.number as u32 + 1) * MOST_VARIANTS + variant) * LINES_EACH;
-        let variants = self.variants.iter().map(|(number, text)| (number, line_of(*number), widen(text)));
+        let setup = self.setup.map(|span| files.text(span));
+        let rest = |text: &[u8]| setup.map_or(widen(text), |setup| widen(&text.replacen(setup, ";", 1)));
+        let variants = self.variants.iter().map(|(number, text)| (number, line_of(*number), rest(text)));
         let text = minijinja::render!(
             include_str!("site.c.j2"),
             number => self.number,
@@ -46,7 +51,8 @@ impl Site {
             watch => widen(self.watch.as_bytes()),
             watch_line => line_of(0),
             variants => variants.collect::<Vec<_>>(),
-            original => widen(files.text(self.span)),
+            setup => widen(setup.unwrap_or_default()),
+            original => rest(files.text(self.span)),
             first_line => files.position(self.span).line,
             last_line => files.position(self.span.after()).line,
         );

@@ -18,7 +18,9 @@ const WATCH: &str = r#"
     hotloop_replay_result("sum", 8);
     hotloop_replay_scalars("", 0, 'f', 8, 1);
     hotloop_replay_variable(&sum_copy, 8);
-    hotloop_replay_object(&sum_copy);"#;
+    hotloop_replay_object(&sum_copy);
+    hotloop_replay_result("i", 4);
+    hotloop_replay_range(&i, &i, &i + 1);"#;
 
 /// Each variant is the loop and then this statement, with the start of what its trial should report.
 const CASES: [(&str, &str); 13] = [
@@ -61,6 +63,7 @@ fn replay(compiler: &Compiler, endings: &[&str], visit: &mut dyn FnMut(&mut Entr
     let site = Site {
         number: 3,
         span: Span { file, start, end: start + LOOP.len() as u32 },
+        setup: Some(Span { file, start: start + 5, end: start + 11 }),
         copies: vec![("sum".into(), "sum_copy".into())],
         watch: WATCH.into(),
         variants: (1..).zip(endings.iter().map(|ending| format!("{LOOP}\n{ending}").into())).collect(),
