@@ -51,7 +51,8 @@ fn splice_length(rest: &[u8]) -> Option<usize> {
     }
 }
 
-fn skip_blanks(bytes: &[u8], mut at: usize, cross_lines: bool) -> usize {
+/// The offset after the spaces, comments and line splices at `at`.
+pub fn skip_blanks(bytes: &[u8], mut at: usize, cross_lines: bool) -> usize {
     use bstr::ByteSlice;
     loop {
         let rest = bytes.get(at..).unwrap_or_default();

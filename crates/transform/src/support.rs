@@ -92,7 +92,7 @@ fn include_lines(program: &Program, id: FileId, loops: &[(LoopId, &Support)]) ->
             continue;
         }
         let before = &file.bytes()[file.line_start(at) as usize..at as usize];
-        if !before.strip_prefix(preamble::BOM).unwrap_or(before).trim().is_empty() {
+        if !before.strip_prefix("\u{feff}".as_bytes()).unwrap_or(before).trim().is_empty() {
             lines.insert(0, String::new());
         }
         let text: String = lines.iter().flat_map(|line| [line, file.newline()]).collect();

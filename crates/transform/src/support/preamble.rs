@@ -1,8 +1,7 @@
 //! Where in a file an `#include` line can go without changing what the file means.
 
 use bstr::ByteSlice;
-
-pub const BOM: &[u8] = b"\xEF\xBB\xBF";
+use hotloop_source::lex::{self, Token};
 
 /// A file's preprocessor lines, and where its code starts.
 pub struct Preamble {
@@ -15,46 +14,42 @@ struct Directive {
     start: usize,
     /// The start of the next line.
     end: usize,
-    /// What follows the `#`, without comments and line splices.
-    text: String,
+    keyword: String,
+    /// The other tokens, with nothing between them.
+    operand: String,
     /// Where the conditional branch that the next line is in ends.
     branch_end: usize,
 }
 
 impl Directive {
-    fn keyword(&self) -> &str {
-        self.text.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default()
-    }
-
-    fn operand(&self) -> &str {
-        self.text[self.keyword().len()..].trim()
+    fn read(file: &[u8], token: &Token) -> Directive {
+        let mut words = lex::tokens(&token.text[1..], 0).map(|word| word.text.to_str_lossy());
+        let keyword = words.next().unwrap_or_default().into_owned();
+        let line_end = lex::skip_blanks(file, token.range.end, false);
+        let newline = if file[line_end..].starts_with(b"\r\n") { 2 } else { 1 };
+        let (start, end) = (token.range.start, file.len().min(line_end + newline));
+        Directive { start, end, keyword, operand: words.collect(), branch_end: usize::MAX }
     }
 
     fn is_system_include(&self) -> bool {
-        self.keyword() == "include" && self.operand().starts_with('<')
+        self.keyword == "include" && self.operand.starts_with('<')
     }
 
     /// Whether it may choose what system headers declare, as `#define _GNU_SOURCE` does.
     fn configures_library(&self) -> bool {
-        let is_reserved = matches!(self.operand().as_bytes(), [b'_', b'_' | b'A'..=b'Z', ..]);
-        matches!(self.keyword(), "define" | "undef") && is_reserved
+        let is_reserved = matches!(self.operand.as_bytes(), [b'_', b'_' | b'A'..=b'Z', ..]);
+        matches!(self.keyword.as_str(), "define" | "undef") && is_reserved
     }
 }
 
 impl Preamble {
     pub fn read(text: &[u8]) -> Preamble {
         let mut preamble = Preamble { directives: Vec::new(), code: text.len() };
-        let mut at = if text.starts_with(BOM) { BOM.len() } else { 0 };
-        while at < text.len() {
-            let line = Line::read(text, at);
-            at = line.end;
-            let Some(start) = line.first_token else { continue };
-            match line.text.trim_start().strip_prefix(b"#") {
-                Some(rest) => {
-                    let text = rest.trim().to_str_lossy().into_owned();
-                    preamble.directives.push(Directive { start, end: at, text, branch_end: usize::MAX });
-                }
-                None => preamble.code = preamble.code.min(start),
+        for token in lex::tokens(text, 0) {
+            if token.is_directive() {
+                preamble.directives.push(Directive::read(text, &token));
+            } else {
+                preamble.code = preamble.code.min(token.range.start);
             }
         }
         preamble.find_branch_ends();
@@ -65,7 +60,7 @@ impl Preamble {
         let mut ends = Vec::new();
         for directive in self.directives.iter_mut().rev() {
             directive.branch_end = ends.last().copied().unwrap_or(usize::MAX);
-            let (opens, closes) = match directive.keyword() {
+            let (opens, closes) = match directive.keyword.as_str() {
                 "if" | "ifdef" | "ifndef" => (true, false),
                 "else" | "elif" | "elifdef" | "elifndef" => (true, true),
                 keyword => (false, keyword == "endif"),
@@ -82,7 +77,7 @@ impl Preamble {
     /// Whether the file includes `<header>` whenever it compiles the code at `user`, and before it.
     pub fn includes(&self, header: &str, user: usize) -> bool {
         let operand = format!("<{header}>");
-        self.before(user).any(|line| line.keyword() == "include" && line.operand() == operand && line.branch_end > user)
+        self.before(user).any(|line| line.keyword == "include" && line.operand == operand && line.branch_end > user)
     }
 
     /// The offset at which to include headers for the code at `user`, which is in the file-level `declaration`.
@@ -93,10 +88,10 @@ impl Preamble {
         let lines: Vec<&Directive> = self.before(user).collect();
         // The user's own headers may hold the configuration, but only those before the first system header.
         let first_system = lines.iter().position(|line| line.is_system_include() && line.branch_end > user);
-        let last_include = first_system.or_else(|| lines.iter().rposition(|line| line.keyword() == "include"));
-        let last_setting = lines.iter().rposition(|line| line.configures_library() || line.text == "pragma once");
+        let last_include = first_system.or_else(|| lines.iter().rposition(|line| line.keyword == "include"));
+        let last_setting = lines.iter().rposition(|line| line.configures_library() || line.operand == "once");
         let first_open = lines.iter().position(|line| line.branch_end > user && line.branch_end < usize::MAX);
-        let include_guard = first_open.filter(|&at| at == 0 && lines.get(1).is_some_and(|l| l.keyword() == "define"));
+        let include_guard = first_open.filter(|&at| at == 0 && lines.get(1).is_some_and(|l| l.keyword == "define"));
 
         let Some(mut last) = last_include.max(last_setting).max(include_guard.map(|at| at + 1)) else {
             return lines.first().map_or(self.code, |line| line.start.min(self.code));
@@ -115,71 +110,6 @@ impl Preamble {
     fn before(&self, offset: usize) -> impl Iterator<Item = &Directive> {
         self.directives.iter().take_while(move |line| line.start < offset)
     }
-}
-
-/// A line as the preprocessor sees it: splices, comments and raw strings may make it span several.
-struct Line {
-    /// With a space for each comment.
-    text: Vec<u8>,
-    first_token: Option<usize>,
-    end: usize,
-}
-
-impl Line {
-    fn read(file: &[u8], start: usize) -> Line {
-        let mut line = Line { text: Vec::new(), first_token: None, end: start };
-        let mut quote = None;
-        let mut in_comment = false;
-        while let rest @ [byte, ..] = &file[line.end..] {
-            let until = |closer: &[u8], from: usize| {
-                rest[from..].find(closer).map_or(rest.len(), |at| from + at + closer.len())
-            };
-            line.end += match rest {
-                [b'\\', b'\r', b'\n', ..] => 3,
-                [b'\\', b'\r' | b'\n', ..] => 2,
-                [b'\r' | b'\n', ..] => {
-                    line.end += if rest.starts_with(b"\r\n") { 2 } else { 1 };
-                    break;
-                }
-                _ if in_comment => 1,
-                [b'\\', _, ..] if quote.is_some() => 2,
-                [b'/', b'/', ..] if quote.is_none() => {
-                    in_comment = true;
-                    2
-                }
-                [b'/', b'*', ..] if quote.is_none() => {
-                    line.text.push(b' ');
-                    until(b"*/", 2)
-                }
-                [b'"', ..] if quote.is_none() && ends_with_raw_prefix(&line.text) => {
-                    let delimiter = rest[1..].split_str("(").next().unwrap_or_default();
-                    until(&[b")", delimiter, b"\""].concat(), 1)
-                }
-                _ => {
-                    quote = match (quote, byte) {
-                        (None, b'\'') if last_word(&line.text).first().is_some_and(u8::is_ascii_digit) => None,
-                        (None, b'"' | b'\'') => Some(*byte),
-                        _ => quote.filter(|quote| quote != byte),
-                    };
-                    if !byte.is_ascii_whitespace() {
-                        line.first_token.get_or_insert(line.end);
-                    }
-                    line.text.push(*byte);
-                    1
-                }
-            };
-        }
-        line
-    }
-}
-
-/// The identifier or number that `text` ends with.
-fn last_word(text: &[u8]) -> &[u8] {
-    text.rsplit(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_').next().unwrap_or_default()
-}
-
-fn ends_with_raw_prefix(text: &[u8]) -> bool {
-    matches!(last_word(text), b"R" | b"LR" | b"uR" | b"UR" | b"u8R")
 }
 
 #[cfg(test)]
