@@ -32,6 +32,8 @@ pub struct Program {
     pub loops: Vec<LoopSite>,
     /// The initialisers of static variables, but for those of arrays of numbers.
     pub startup: Vec<Stmt>,
+    /// It uses a function or variable that the user's files declare and no source defines.
+    pub is_partial: bool,
     /// The flags leave C's rule in force that objects of different types do not overlap.
     pub strict_aliasing: bool,
     /// The flags define signed overflow, as `-fwrapv` does.

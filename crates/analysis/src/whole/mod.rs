@@ -1,9 +1,37 @@
 //! Facts that need the whole program: where pointers point, what is read later, what calls do.
 
+mod added;
+mod constants;
+mod counts;
+mod environment;
+mod extents;
+mod fresh;
+mod later;
+mod liveness;
+mod members;
+mod pointers;
+mod purity;
+mod sizes;
+#[cfg(test)]
+mod tests;
+mod usage;
+
+use std::sync::OnceLock;
+
 use hotloop_ir::{Expr, FunctionId, Program, Region, VarId};
+
+use added::Added;
+use constants::Constants;
+use pointers::Pointers;
+use usage::Usage;
 
 pub struct WholeProgram<'p> {
     pub program: &'p Program,
+    usage: Usage<'p>,
+    pointers: Pointers<'p>,
+    purities: OnceLock<Vec<Purity>>,
+    reads_errno: OnceLock<bool>,
+    uses_fp_environment: OnceLock<bool>,
 }
 
 /// What a function does, with its callees, to memory that outlives the call.
@@ -19,60 +47,68 @@ pub enum Purity {
 
 impl<'p> WholeProgram<'p> {
     pub fn new(program: &'p Program) -> WholeProgram<'p> {
-        WholeProgram { program }
+        let usage = Usage::new(program);
+        let pointers = Pointers::new(&usage);
+        let (purities, reads_errno, uses_fp_environment) = Default::default();
+        WholeProgram { program, usage, pointers, purities, reads_errno, uses_fp_environment }
     }
 
     /// Whether two pointers can lead into one variable, allocation or vector's storage. They may be made of the
     /// program's variables and the region's, with any subscripts. Where there is no `main`, external functions and
     /// variables are taken to be used by unknown code.
-    pub fn may_share_object(&self, _region: &Region, _a: &Expr, _b: &Expr) -> bool {
-        true
+    pub fn may_share_object(&self, region: &Region, a: &Expr, b: &Expr) -> bool {
+        self.pointers.may_share_object(region, a, b)
     }
 
     /// Whether the pointers in the array that `table` points into each come straight from an allocation of their own,
     /// so that different slots lead to different objects.
-    pub fn holds_distinct_allocations(&self, _region: &Region, _table: &Expr) -> bool {
-        false
+    pub fn holds_distinct_allocations(&self, region: &Region, table: &Expr) -> bool {
+        fresh::holds_distinct_allocations(self, region, table)
     }
 
     /// Whether anything can reach `var` other than by its name.
-    pub fn is_address_taken(&self, _var: VarId) -> bool {
-        true
+    pub fn is_address_taken(&self, var: VarId) -> bool {
+        self.usage.var(var).is_none_or(|found| found.is_address_taken || self.usage.is_named_unseen(var))
     }
 
     /// Whether the value that `var` has when the region's loop ends may be read.
-    pub fn is_live_after(&self, _region: &Region, _var: VarId) -> bool {
-        true
+    pub fn is_live_after(&self, region: &Region, var: VarId) -> bool {
+        liveness::is_live_after(self, region, var)
     }
 
     /// Whether what `pointer` leads into may be read anywhere but inside the region's loop.
-    pub fn is_read_elsewhere(&self, _region: &Region, _pointer: &Expr) -> bool {
-        true
+    pub fn is_read_elsewhere(&self, region: &Region, pointer: &Expr) -> bool {
+        self.pointers.is_read_elsewhere(region, pointer)
     }
 
     /// The value of an integer variable that is sure to hold one constant whenever the region's loop runs.
-    pub fn constant(&self, _region: &Region, _var: VarId) -> Option<i128> {
-        None
+    pub fn constant(&self, region: &Region, var: VarId) -> Option<i128> {
+        Constants::new(self, Some(&Added::new(region))).var(var)
     }
 
     /// The number of elements, as a `long` valid just before the loop, of the allocation that `pointer` is sure to
     /// point at the start of.
-    pub fn allocated_count(&self, _region: &Region, _pointer: &Expr) -> Option<Expr> {
-        None
+    pub fn allocated_count(&self, region: &Region, pointer: &Expr) -> Option<Expr> {
+        counts::allocated_count(self, region, pointer)
     }
 
     /// For calls that a region could not inline, such as recursive ones.
-    pub fn purity(&self, _function: FunctionId) -> Purity {
-        Purity::Impure(crate::Remark { span: self.program[_function].span, text: "it may have effects".into() })
+    pub fn purity(&self, function: FunctionId) -> Purity {
+        self.purities.get_or_init(|| purity::purities(self))[function.0 as usize].clone()
     }
 
     /// Whether the program may read an `errno` that a math function set.
     pub fn reads_errno(&self) -> bool {
-        false
+        *self.reads_errno.get_or_init(|| environment::reads_errno(&self.usage))
     }
 
     /// Whether the program reads floating-point flags, enables traps or sets the rounding mode.
     pub fn uses_fp_environment(&self) -> bool {
-        false
+        *self.uses_fp_environment.get_or_init(|| environment::uses_fp_environment(&self.usage))
+    }
+
+    /// Whether the statements that name `var` are all that can change it.
+    fn is_only_written_by_name(&self, var: VarId) -> bool {
+        !self.usage.is_named_unseen(var) && !self.pointers.is_written_by_address(var)
     }
 }

@@ -39,6 +39,7 @@ pub fn lower(model: &Model) -> Program {
         lowering.lower_globals();
         functions.into_iter().for_each(|function| lowering.lower_body(function));
         lowering.mark_unseen_calls();
+        lowering.program.is_partial = lowering.lacks_definitions();
         lowering.program
     })
 }

@@ -39,6 +39,31 @@ impl Lowering<'_> {
         }
     }
 
+    /// Whether a function or variable of the user's is used, and defined in none of the sources.
+    pub fn lacks_definitions(&self) -> bool {
+        let model = self.model;
+        let text = |node: NodeId| model[node].span.map_or(&[][..], |span| model.files().text(span));
+        // Clang does not count C's `int n;` as a definition.
+        let is_tentative = |node: NodeId| {
+            model[node].kind == NodeKind::Variable
+                && model.declared(node).owner.is_none()
+                && !text(node).starts_with(b"extern")
+        };
+        let tentative: HashSet<_> =
+            model.node_ids().filter(|&node| is_tentative(node)).map(|node| self.linked(node)).collect();
+        model.node_ids().filter_map(|id| model[id].referenced).map(|target| self.linked(target)).any(|node| {
+            let declared = model.declared(node);
+            let is_pure_virtual = declared.is_virtual && text(node).ends_with(b"0");
+            let is_defined = declared.is_definition || model[node].value.is_some() || tentative.contains(&node);
+            let needs_none = declared.is_defaulted || is_pure_virtual || model[node].name.starts_with("__builtin_");
+            declared.link_name.is_some()
+                && !declared.is_system
+                && !is_defined
+                && !needs_none
+                && !model.is_dependent(node)
+        })
+    }
+
     pub fn mark_unseen_calls(&mut self) {
         let called_by_name = self.scan_unseen_patterns();
         for function in (0..self.program.functions.len() as u32).map(FunctionId) {

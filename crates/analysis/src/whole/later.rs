@@ -1,0 +1,238 @@
+//! Whether something may happen after a point of the program, before something else makes it moot.
+
+use std::collections::HashMap;
+
+use hotloop_ir::{Call, Callee, Effects, FunctionId, Label, Loop, Stmt, StmtKind};
+
+use super::usage::{Site, Usage};
+
+#[derive(Clone, Copy)]
+pub enum Point<'p> {
+    /// A simple statement, the condition of an `If`, or the start of a loop.
+    Run(&'p Stmt),
+    /// A loop's test and step.
+    Repeat(&'p Stmt),
+    /// The start of an `If`'s first or second arm.
+    Arm(&'p Stmt, bool),
+    /// Where control leaves a loop.
+    Leave(&'p Stmt),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Event {
+    /// What is looked for.
+    Hit,
+    /// Nothing later counts.
+    Reset,
+    Nothing,
+}
+
+pub struct Search<'a, 'p> {
+    usage: &'a Usage<'p>,
+    event: &'a dyn Fn(Point<'p>) -> Event,
+    /// Calls and returns are followed.
+    is_global: bool,
+    /// Unknown code may lead to a hit.
+    hits_unseen: bool,
+    on_entry: HashMap<(FunctionId, bool), bool>,
+    on_return: HashMap<FunctionId, bool>,
+}
+
+/// One backward pass over a function. Each truth value says whether a hit may follow.
+struct Pass<'a, 'p> {
+    /// The points that are asked about.
+    asked: Option<&'a dyn Fn(Point<'p>) -> bool>,
+    answer: bool,
+    on_return: bool,
+    /// For the enclosing blocks, and with no label for the starts and ends of the enclosing loops.
+    exits: Vec<(Option<Label>, bool)>,
+}
+
+impl<'a, 'p> Search<'a, 'p> {
+    pub fn new(usage: &'a Usage<'p>, is_global: bool, event: &'a dyn Fn(Point<'p>) -> Event) -> Search<'a, 'p> {
+        let mut search =
+            Search { usage, event, is_global, hits_unseen: false, on_entry: HashMap::new(), on_return: HashMap::new() };
+        if is_global {
+            let mut callbacks = usage.functions().filter(|function| usage.is_called_unseen(*function));
+            search.hits_unseen = usage.has_handlers || callbacks.any(|function| search.on_entry(function, false));
+            search.on_entry.clear();
+        }
+        search
+    }
+
+    /// Whether a hit may follow any of the `asked` points of `function`.
+    pub fn hits_after(&mut self, function: FunctionId, asked: &dyn Fn(Point<'p>) -> bool) -> bool {
+        let on_return = self.is_global && self.on_return(function);
+        let mut pass = Pass { asked: Some(asked), answer: false, on_return, exits: Vec::new() };
+        self.list(self.usage.body(function), on_return, &mut pass);
+        pass.answer
+    }
+
+    pub fn hits_after_stmt(&mut self, site: Site<'p>) -> bool {
+        self.hits_after(site.function, &|point| matches!(point, Point::Run(stmt) if std::ptr::eq(stmt, site.stmt)))
+    }
+
+    pub fn hits_from_start(&mut self) -> bool {
+        let Some(main) = self.usage.main else { return true };
+        let in_main = self.on_entry(main, self.hits_unseen);
+        self.on_entry(self.usage.startup(), in_main)
+    }
+
+    fn on_entry(&mut self, function: FunctionId, on_return: bool) -> bool {
+        if let Some(known) = self.on_entry.get(&(function, on_return)) {
+            return *known;
+        }
+        // What a recursive call is taken to do.
+        self.on_entry.insert((function, on_return), true);
+        let mut pass = Pass { asked: None, answer: false, on_return, exits: Vec::new() };
+        let hits =
+            (on_return || self.reaches_hit(function)) && self.list(self.usage.body(function), on_return, &mut pass);
+        self.on_entry.insert((function, on_return), hits);
+        hits
+    }
+
+    /// Whether anything that `function` runs, in any order, may be a hit.
+    fn reaches_hit(&self, function: FunctionId) -> bool {
+        let mut hits = false;
+        for function in self.usage.reached_from(function) {
+            super::usage::each_stmt(self.usage.body(function), &mut |stmt| {
+                hits = hits
+                    || (self.hits_unseen && runs_unseen_code(stmt))
+                    || (self.event)(Point::Run(stmt)) == Event::Hit
+                    || (stmt.as_loop().is_some() && (self.event)(Point::Repeat(stmt)) == Event::Hit);
+            });
+        }
+        hits
+    }
+
+    fn on_return(&mut self, function: FunctionId) -> bool {
+        if let Some(known) = self.on_return.get(&function) {
+            return *known;
+        }
+        self.on_return.insert(function, true);
+        let usage = self.usage;
+        let mut callers: Vec<FunctionId> = usage.callers(function).iter().map(|site| site.function).collect();
+        callers.dedup();
+        let calls = |point| matches!(point, Point::Run(Stmt { kind: StmtKind::Call(call), .. }) if call.callee == Callee::Function(function));
+        let hits = match usage.main {
+            Some(main) if function == usage.startup() => self.on_entry(main, self.hits_unseen),
+            // Unknown code that cannot name the variable can only go on by calling a function.
+            None => {
+                self.hits_unseen
+                    || callers.into_iter().any(|caller| self.hits_after(caller, &calls))
+                    || usage.program.functions.get(function.0 as usize).is_some_and(|found| found.has_hidden_callers)
+            }
+            Some(_) if usage.is_called_unseen(function) => true,
+            Some(_) => {
+                (self.hits_unseen && !usage.has_known_callers(function))
+                    || callers.into_iter().any(|caller| self.hits_after(caller, &calls))
+            }
+        };
+        self.on_return.insert(function, hits);
+        hits
+    }
+
+    fn list(&mut self, body: &'p [Stmt], after: bool, pass: &mut Pass<'_, 'p>) -> bool {
+        body.iter().rev().fold(after, |after, stmt| self.stmt(stmt, after, pass))
+    }
+
+    fn stmt(&mut self, stmt: &'p Stmt, after: bool, pass: &mut Pass<'_, 'p>) -> bool {
+        let after = match &stmt.kind {
+            StmtKind::If(_, then, otherwise) => {
+                let (then, otherwise) = (self.list(then, after, pass), self.list(otherwise, after, pass));
+                self.point(Point::Arm(stmt, true), then, pass) | self.point(Point::Arm(stmt, false), otherwise, pass)
+            }
+            StmtKind::Loop(repeated) => self.repeat(stmt, repeated, after, pass),
+            StmtKind::Block(label, body) => {
+                pass.exits.push((Some(*label), after));
+                let before = self.list(body, after, pass);
+                pass.exits.pop();
+                before
+            }
+            StmtKind::Exit(label) => pass.exits.iter().rfind(|exit| exit.0 == Some(*label)).is_none_or(|exit| exit.1),
+            StmtKind::Return(_) => pass.on_return,
+            StmtKind::Opaque { .. } => {
+                let jumps = self.usage.has_goto || pass.on_return || pass.exits.iter().any(|exit| exit.1);
+                after || jumps || self.hits_unseen
+            }
+            StmtKind::Call(call) => return self.call(stmt, call, after, pass),
+            StmtKind::Declare(_) | StmtKind::Assign(..) | StmtKind::Verbatim(_) => after,
+        };
+        self.point(Point::Run(stmt), after, pass)
+    }
+
+    fn call(&mut self, stmt: &'p Stmt, call: &Call, after: bool, pass: &mut Pass<'_, 'p>) -> bool {
+        let returns = !matches!(call.callee, Callee::External { effects: Effects::Terminates, .. });
+        let after = (after && returns) || (self.usage.has_handlers && !returns);
+        // The call's own event may be in its arguments or in its result.
+        let around = self.point(Point::Run(stmt), after, pass);
+        match call.callee {
+            Callee::Function(callee) if self.is_global => {
+                let is_hit = (self.event)(Point::Run(stmt)) == Event::Hit;
+                pass.answer |= is_hit && pass.asked.is_some_and(|asked| asked(Point::Run(stmt)));
+                is_hit || self.on_entry(callee, around)
+            }
+            _ => around || (self.hits_unseen && runs_unseen_code(stmt)),
+        }
+    }
+
+    fn repeat(&mut self, stmt: &'p Stmt, repeated: &'p Loop, after: bool, pass: &mut Pass<'_, 'p>) -> bool {
+        if pass.asked.is_some_and(|asked| asked(Point::Leave(stmt))) {
+            pass.answer |= after || self.leaves_early(repeated, pass);
+        }
+        // A path that goes round again passes the header twice, so one round finds every hit.
+        let asked = pass.asked.take();
+        let header = self.round(stmt, repeated, false, after, pass);
+        pass.asked = asked;
+        if asked.is_some() {
+            self.round(stmt, repeated, header, after, pass);
+        }
+        header
+    }
+
+    fn round(
+        &mut self,
+        stmt: &'p Stmt,
+        repeated: &'p Loop,
+        header: bool,
+        after: bool,
+        pass: &mut Pass<'_, 'p>,
+    ) -> bool {
+        pass.exits.push((None, header || after));
+        let body = self.list(&repeated.body, header, pass);
+        pass.exits.pop();
+        self.point(Point::Repeat(stmt), body || after, pass)
+    }
+
+    /// Whether a hit may follow a jump out of the loop.
+    fn leaves_early(&self, repeated: &'p Loop, pass: &Pass) -> bool {
+        let mut hits = false;
+        super::usage::each_stmt(&repeated.body, &mut |stmt| {
+            hits |= match &stmt.kind {
+                StmtKind::Exit(label) => pass.exits.contains(&(Some(*label), true)),
+                StmtKind::Return(_) => pass.on_return || (self.event)(Point::Run(stmt)) == Event::Hit,
+                StmtKind::Opaque { .. } => true,
+                _ => false,
+            };
+        });
+        hits
+    }
+
+    fn point(&self, point: Point<'p>, after: bool, pass: &mut Pass<'_, 'p>) -> bool {
+        pass.answer |= after && pass.asked.is_some_and(|asked| asked(point));
+        match (self.event)(point) {
+            Event::Hit => true,
+            Event::Reset => false,
+            Event::Nothing => after,
+        }
+    }
+}
+
+fn runs_unseen_code(stmt: &Stmt) -> bool {
+    match &stmt.kind {
+        StmtKind::Call(Call { callee: Callee::External { effects, .. }, .. }) => {
+            matches!(effects, Effects::Unknown | Effects::Terminates | Effects::AssertedPure)
+        }
+        kind => matches!(kind, StmtKind::Opaque { .. }),
+    }
+}

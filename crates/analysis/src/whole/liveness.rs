@@ -1,0 +1,81 @@
+//! Whether a variable's value may still be read.
+
+use hotloop_ir::{ArgumentUse, Expr, ExprKind, Header, Node, Place, Region, Stmt, StmtKind, VarId};
+
+use super::WholeProgram;
+use super::later::{Event, Point, Search};
+use super::usage::{addressed_var, argument_use, as_call, each_own_node, each_stmt, is_read, target};
+
+pub fn is_live_after(whole: &WholeProgram, region: &Region, var: VarId) -> bool {
+    let usage = &whole.usage;
+    // The variables that a region adds all end with an iteration.
+    let Some(found) = usage.var(var) else { return false };
+    let is_static = usage.is_static(var);
+    if (found.is_shared && !is_static) || usage.is_named_unseen(var) {
+        return true;
+    }
+    let is_the_loop = |stmt: &Stmt| stmt.as_loop().is_some_and(|repeated| repeated.site == Some(region.site));
+    let leaves = |point| matches!(point, Point::Leave(stmt) if is_the_loop(stmt));
+    if found.is_address_taken || !whole.program[var].ty.is_scalar() {
+        let again = |point| match point {
+            Point::Run(stmt) if is_the_loop(stmt) => Event::Hit,
+            Point::Run(stmt) if stmt.kind == StmtKind::Declare(var) => Event::Reset,
+            _ => Event::Nothing,
+        };
+        // In a recursive function, another call's loop may read this call's variable.
+        let runs_once = !is_static
+            && !whole.usage.is_recursive(region.function)
+            && !Search::new(usage, false, &again).hits_after(region.function, &leaves);
+        if whole.pointers.is_read_by_address(var, runs_once.then_some(region)) {
+            return true;
+        }
+    }
+    let mut is_found = false;
+    each_stmt(usage.body(region.function), &mut |stmt| is_found |= is_the_loop(stmt));
+    let event = |point| reading(point, var, is_static);
+    !is_found || Search::new(usage, is_static, &event).hits_after(region.function, &leaves)
+}
+
+/// A read of `var` by name is a hit, and a write of all of it is a reset.
+pub fn reading(point: Point, var: VarId, is_static: bool) -> Event {
+    let (is_read, is_set) = match point {
+        Point::Run(stmt) => match (&stmt.kind, stmt.as_loop().map(|repeated| &repeated.header)) {
+            (_, Some(Header::Counted(counter))) => (reads(&counter.start, var), counter.var == var),
+            (StmtKind::Declare(declared), _) => (false, *declared == var && !is_static),
+            _ => (stmt_reads(stmt, var), target(stmt).and_then(Place::as_var) == Some(var)),
+        },
+        Point::Repeat(stmt) => match stmt.as_loop().and_then(|repeated| repeated.counter()) {
+            Some(counter) => (counter.var == var || reads(&counter.bound, var) || reads(&counter.step, var), false),
+            None => (stmt_reads(stmt, var), false),
+        },
+        Point::Arm(..) | Point::Leave(_) => (false, false),
+    };
+    match (is_read, is_set) {
+        (true, _) => Event::Hit,
+        (_, true) => Event::Reset,
+        _ => Event::Nothing,
+    }
+}
+
+fn is_load_of(node: Node, var: VarId) -> bool {
+    let Node::Expr(expr) = node else { return false };
+    matches!(&expr.kind, ExprKind::Load(place) | ExprKind::VectorData(place) | ExprKind::VectorSize(place)
+        if place.root_var() == Some(var))
+}
+
+fn reads(expr: &Expr, var: VarId) -> bool {
+    Node::Expr(expr).any(&mut |node| is_load_of(node, var))
+}
+
+fn stmt_reads(stmt: &Stmt, var: VarId) -> bool {
+    let mut found = matches!(&stmt.kind, StmtKind::Opaque { mentions, .. } if mentions.contains(&var));
+    each_own_node(stmt, &mut |node| found |= is_load_of(node, var));
+    found
+        || as_call(stmt).is_some_and(|call| {
+            let uses = |position| argument_use(call, position).unwrap_or(ArgumentUse::Value);
+            call.args
+                .iter()
+                .enumerate()
+                .any(|(position, arg)| is_read(uses(position)) && addressed_var(arg) == Some(var))
+        })
+}

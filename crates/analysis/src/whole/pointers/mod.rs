@@ -1,0 +1,51 @@
+//! Where pointers point: inclusion-based, field-sensitive, and context-sensitive as far as a budget allows.
+
+mod build;
+mod cloning;
+mod graph;
+mod library;
+mod query;
+
+use std::collections::HashMap;
+
+use hotloop_ir::{FunctionId, LoopId, Type, VarId};
+use hotloop_source::Span;
+
+pub use cloning::callees_first;
+use graph::{Graph, ObjectId, PartId, SetId};
+
+use super::usage::Site;
+
+/// A function, as some of its calls run it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Context(u32);
+
+/// A loop that is running, and the one that it or its function's call is in.
+struct Nest {
+    context: Context,
+    site: LoopId,
+    outer: Option<usize>,
+}
+
+struct Access {
+    pointer: SetId,
+    is_write: bool,
+    /// The statement names the variable.
+    is_by_name: bool,
+    nest: Option<usize>,
+}
+
+pub struct Pointers<'p> {
+    graph: Graph<'p>,
+    contexts: HashMap<FunctionId, Vec<Context>>,
+    /// Shared variables have no context.
+    vars: HashMap<VarId, HashMap<Option<Context>, PartId>>,
+    allocations: HashMap<Option<Span>, Vec<PartId>>,
+    nests: Vec<Nest>,
+    accesses: Vec<Access>,
+    accesses_of: HashMap<ObjectId, Vec<usize>>,
+    /// The types that `memcpy` copies, perhaps in part.
+    byte_copied: Vec<Type>,
+    /// Where pointers are stored, with the statement unless it copies them in bulk.
+    stores: Vec<(SetId, Option<Site<'p>>)>,
+}
