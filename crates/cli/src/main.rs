@@ -3,6 +3,7 @@
 mod analyze;
 mod doctor;
 mod optimize;
+mod query;
 mod sources;
 
 use std::ffi::OsString;
@@ -26,6 +27,8 @@ enum Command {
     Optimize(Box<optimize::Args>),
     /// Give each loop's verdict and the reason; runs nothing
     Analyze(analyze::Args),
+    /// List the places that match a pattern, such as 'f:FnDef => l:ForLoop'
+    Query(query::Args),
     /// Show what is installed, what each tool enables, and how to get the rest
     Doctor,
 }
@@ -48,6 +51,7 @@ fn run(command: Command) -> Result<(), Failure> {
     match command {
         Command::Optimize(args) => optimize::run(*args),
         Command::Analyze(args) => analyze::run(args),
+        Command::Query(args) => query::run(args),
         Command::Doctor => doctor::run(),
     }
 }

@@ -8,5 +8,5 @@ mod words;
 
 pub use html::html;
 pub use progress::Progress;
-pub use summary::summary;
+pub use summary::{summary, table};
 pub use verdicts::{LoopVerdict, diagnostics, verdicts_json};

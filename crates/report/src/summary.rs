@@ -101,16 +101,17 @@ fn conclusion(outcome: &Outcome, folder: &Path) -> String {
 }
 
 /// Nothing, if there is only the heading.
-fn table<const N: usize>(rows: &[[String; N]]) -> String {
+pub fn table<Row: AsRef<[String]>>(rows: &[Row]) -> String {
     if rows.len() < 2 {
         return String::new();
     }
-    let widths: [usize; N] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
-    let line = |row: &[String; N]| {
+    let width = |column: usize| rows.iter().map(|row| row.as_ref()[column].chars().count()).max().unwrap_or(0);
+    let widths: Vec<usize> = (0..rows[0].as_ref().len()).map(width).collect();
+    let line = |row: &Row| {
         let cells: String = row
+            .as_ref()
             .iter()
-            .zip(widths)
+            .zip(&widths)
             .map(|(cell, width)| cell.clone() + &" ".repeat(width + 2 - cell.chars().count()))
             .collect();
         format!("{}\n", cells.trim_end())

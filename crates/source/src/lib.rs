@@ -7,6 +7,7 @@ pub mod lex;
 mod model;
 mod parse;
 mod pragma;
+pub mod query;
 mod tree;
 
 pub use edit::{Edit, EditError, apply_edits};

@@ -1,0 +1,89 @@
+//! `hotloop query`
+
+use clap::error::ErrorKind;
+use hotloop_source::Files;
+use hotloop_source::query::{Entity, Item, Outline, Pattern};
+use serde_json::{Map, Value, json};
+
+use crate::sources::Sources;
+use crate::{Failure, print};
+
+/// The most characters of source text in a cell of the table.
+const EXCERPT: usize = 48;
+
+#[derive(clap::Args)]
+#[command(after_help = entities())]
+pub struct Args {
+    /// Entities joined by => (anywhere inside), > (directly inside) or ={3}> (at most 3 levels down), each with an
+    /// optional label and names: 'f:FnDef{main, step*} => l:ForLoop'
+    pattern: String,
+    #[command(flatten)]
+    sources: Sources,
+    /// Print {"labels": [...], "rows": [...]}
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<(), Failure> {
+    let pattern: Pattern = args.pattern.parse().unwrap_or_else(|error| {
+        clap::Error::raw(ErrorKind::InvalidValue, format!("{error}\n`hotloop query --help` lists the entities.\n"))
+            .exit()
+    });
+    let model = args.sources.parse()?;
+    let (files, outline) = (model.files(), Outline::new(&model));
+    let table = outline.query(&pattern, None)?;
+    if args.json {
+        let row = |row: &Vec<_>| {
+            table.labels.iter().cloned().zip(row.iter().map(|id| as_json(files, &outline[*id]))).collect()
+        };
+        let rows: Vec<Map<String, Value>> = table.rows.iter().map(row).collect();
+        return print(&format!("{:#}\n", json!({"labels": table.labels, "rows": rows})));
+    }
+    let mut lines = vec![table.labels.clone()];
+    lines.extend(table.rows.iter().map(|row| row.iter().map(|id| as_cell(files, &outline[*id])).collect()));
+    let count = table.rows.len();
+    print(&format!("{}{count} {}\n", hotloop_report::table(&lines), if count == 1 { "match" } else { "matches" }))
+}
+
+fn entities() -> String {
+    let children = |parent: &Entity| {
+        let inheriting = Entity::ALL.iter().filter(|entity| entity.parent() == Some(*parent));
+        let names: Vec<&str> = inheriting.map(|entity| entity.name()).collect();
+        (!names.is_empty()).then(|| format!("\n  {:<9} {}", parent.name(), names.join(" ")))
+    };
+    format!(
+        "Each entity also matches those on its right:{}",
+        Entity::ALL.iter().filter_map(children).collect::<String>()
+    )
+}
+
+fn first_line(files: &Files, item: &Item) -> String {
+    let line = files.text(item.span).split(|byte| *byte == b'\n').next().unwrap_or_default();
+    String::from_utf8_lossy(line).trim_start_matches('\u{feff}').trim_end().to_owned()
+}
+
+fn as_cell(files: &Files, item: &Item) -> String {
+    let path = files.path(item.span).display();
+    if item.entity == Entity::File {
+        return path.to_string();
+    }
+    let text =
+        if item.entity.is(Entity::Decl) && !item.name.is_empty() { item.name.clone() } else { first_line(files, item) };
+    let text = text.strip_suffix(" {").unwrap_or(&text).replace(char::is_control, " ");
+    let ellipsis = if text.chars().count() > EXCERPT { "..." } else { "" };
+    format!("{path}:{} {text:.EXCERPT$}{ellipsis}", files.position(item.span).line)
+}
+
+fn as_json(files: &Files, item: &Item) -> Value {
+    let start = files.position(item.span);
+    let last = files[item.span.file].position(item.span.end.saturating_sub(1).max(item.span.start));
+    json!({
+        "entity": item.entity.name(),
+        "name": Some(&item.name).filter(|name| !name.is_empty()),
+        "file": files.path(item.span).to_string_lossy(),
+        "line": start.line,
+        "column": start.column,
+        "end_line": last.line,
+        "text": first_line(files, item),
+    })
+}

@@ -1,0 +1,13 @@
+//! Finds chains of nested constructs by a pattern such as `f:FnDef => l:ForLoop`.
+
+mod entity;
+mod outline;
+mod pattern;
+mod search;
+#[cfg(test)]
+mod tests;
+
+pub use entity::Entity;
+pub use outline::{Item, ItemId, Outline};
+pub use pattern::{Pattern, PatternError};
+pub use search::{Table, TooManyRows};
