@@ -1,5 +1,7 @@
 //! The number of elements that a region's pointer leads to, as an expression that is valid at its loop.
 
+use std::sync::PoisonError;
+
 use hotloop_ir::{BinaryOp, Callee, Effects, Expr, ExprKind, Node, Region, Stmt, StmtKind, Storage, Type, VarId};
 
 use super::WholeProgram;
@@ -27,9 +29,13 @@ pub fn allocated_count(whole: &WholeProgram, region: &Region, pointer: &Expr) ->
             is_surely_set.then(|| member_size(whole, region, place))??
         }
         _ => {
-            let mut extents = Extents::new(whole);
-            extents.is_surely_set = is_surely_set;
-            extents.pointer(start)??
+            let mut known = whole.sizes.lock().unwrap_or_else(PoisonError::into_inner);
+            let size = known.entry((start.clone(), is_surely_set)).or_insert_with(|| {
+                let mut extents = Extents::new(whole);
+                extents.is_surely_set = is_surely_set;
+                extents.pointer(start).flatten()
+            });
+            size.clone()?
         }
     };
     let is_valid = |var: VarId| Node::Expr(start).mentions(&|found| found == var) || is_visible(region, var);

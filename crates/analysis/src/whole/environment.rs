@@ -5,7 +5,9 @@ use std::collections::HashSet;
 use hotloop_ir::{BinaryOp, Expr, ExprKind, MathFn, Node, Place, PlaceKind, Stmt, StmtKind, Storage, UnaryOp, VarId};
 
 use super::later::{Event, Point, Search};
-use super::usage::{Usage, as_call, each_own_node, each_stmt, has_word, is_null, library_name, target, uncast};
+use super::usage::{
+    Usage, as_call, each_own_node, each_stmt, has_word, is_null, library_name, target, uncast, words_of,
+};
 
 const ERRNO: &str = "__errno_location";
 const ERRNO_READERS: &[&str] = &["errno", "perror", "err", "verr", "warn", "vwarn"];
@@ -64,9 +66,7 @@ pub fn uses_fp_environment(usage: &Usage) -> bool {
     let is_listed =
         |name: &str| FP_ENVIRONMENT.iter().any(|listed| listed.strip_prefix("__builtin_").unwrap_or(listed) == name);
     any_stmt(usage, &|stmt| as_call(stmt).and_then(library_name).is_some_and(is_listed))
-        || any_stmt(usage, &|stmt| {
-            any_constant(stmt, |text| FP_ENVIRONMENT.iter().any(|name| has_word(text.as_bytes(), name)))
-        })
+        || any_stmt(usage, &|stmt| any_constant(stmt, |text| FP_ENVIRONMENT.iter().any(|name| text.ends_with(name))))
         || hides(usage, FP_ENVIRONMENT)
 }
 
@@ -115,7 +115,7 @@ fn any_stmt<'p>(usage: &Usage<'p>, test: &dyn Fn(&'p Stmt) -> bool) -> bool {
 fn hides(usage: &Usage, words: &[&str]) -> bool {
     let files = &usage.program.files;
     let spells = |text: &[u8]| words.iter().any(|word| has_word(text, word));
-    if !files.iter().any(|(_, file)| spells(file.bytes())) {
+    if !words.iter().any(|word| usage.words.contains(word.as_bytes())) {
         return false;
     }
     let macros: HashSet<&[u8]> = files.iter().flat_map(|(_, file)| macro_names(file.bytes())).collect();
@@ -125,16 +125,12 @@ fn hides(usage: &Usage, words: &[&str]) -> bool {
                 .origin
                 .span
                 .map(|span| files.text(span))
-                .is_none_or(|text| spells(text) || identifiers(text).any(|word| macros.contains(word)))
+                .is_none_or(|text| spells(text) || words_of(text).any(|word| macros.contains(word)))
     })
 }
 
-fn identifiers(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_').filter(|word| !word.is_empty())
-}
-
 fn macro_names(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    identifiers(text).zip(identifiers(text).skip(1)).filter(|(word, _)| *word == b"define").map(|(_, name)| name)
+    words_of(text).zip(words_of(text).skip(1)).filter(|(word, _)| *word == b"define").map(|(_, name)| name)
 }
 
 fn any_node(stmt: &Stmt, test: impl Fn(Node) -> bool) -> bool {

@@ -122,7 +122,9 @@ impl<'a, 'p> Extents<'a, 'p> {
                 let Some(size) = self.pointer(call.args.get(position)?)? else { continue };
                 let statics = size.vars().into_iter().filter(|factor| usage.is_static(*factor));
                 statics.into_iter().all(|factor| !self.is_written_in(factor, function)).then_some(())?;
-                sizes.push(Some(self.passed(&size, function, call)?));
+                let spelled_out =
+                    |this: &mut Self| this.spelled_out(&size).and_then(|size| this.passed(&size, function, call));
+                sizes.push(Some(self.passed(&size, function, call).or_else(|| spelled_out(self))?));
             }
         }
         agree(sizes)
@@ -152,7 +154,14 @@ impl<'a, 'p> Extents<'a, 'p> {
         };
         let mut search = Search::new(usage, is_static, &event);
         let owner = usage.var(var).and_then(|found| found.owner);
-        let mut functions = usage.functions().filter(|function| is_static || owner == Some(*function));
+        let is_concerned = |function: &FunctionId| {
+            let mut is_emptied = false;
+            if is_static || owner == Some(*function) {
+                each_stmt(usage.body(*function), &mut |stmt| is_emptied |= empties(Point::Run(stmt)));
+            }
+            is_emptied
+        };
+        let mut functions = usage.functions().filter(is_concerned);
         !(is_static && search.hits_from_start()) && !functions.any(|function| search.hits_after(function, &empties))
     }
 
@@ -243,6 +252,22 @@ impl<'a, 'p> Extents<'a, 'p> {
     fn is_unchanged(&self, param: VarId) -> bool {
         self.whole.usage.var(param).is_some_and(|found| found.writes.is_empty())
             && self.whole.is_only_written_by_name(param)
+    }
+
+    /// `size` with each factor such as `pixels` replaced by the `width * height` that it was set to.
+    fn spelled_out(&mut self, size: &Size) -> Option<Size> {
+        let usage = &self.whole.usage;
+        let definition = |factor: &Expr| {
+            let var = factor.as_var().filter(|var| usage.parameter(*var).is_none())?;
+            let [site] = usage.var(var).filter(|found| !found.is_shared)?.writes[..] else { return None };
+            let StmtKind::Assign(_, value) = &site.stmt.kind else { return None };
+            let is_changing = |input| usage.is_static(input) || !self.stays(input, var, site);
+            (!Node::Expr(value).mentions(&is_changing) && !Node::Expr(value).any(&mut is_beyond_variables))
+                .then(|| value.clone())
+        };
+        let factors: Vec<Expr> =
+            size.factors.iter().map(|factor| definition(factor).unwrap_or_else(|| factor.clone())).collect();
+        self.product(size.scale, &factors)
     }
 
     /// A caller's size, in terms of the callee's parameters.

@@ -16,19 +16,23 @@ mod sizes;
 mod tests;
 mod usage;
 
-use std::sync::OnceLock;
+use std::collections::HashMap;
+use std::sync::{Mutex, OnceLock};
 
 use hotloop_ir::{Expr, FunctionId, Program, Region, VarId};
 
 use added::Added;
 use constants::Constants;
 use pointers::Pointers;
+use sizes::Size;
 use usage::Usage;
 
 pub struct WholeProgram<'p> {
     pub program: &'p Program,
     usage: Usage<'p>,
     pointers: Pointers<'p>,
+    /// By the pointer, and whether it is known to be set.
+    sizes: Mutex<HashMap<(Expr, bool), Option<Size>>>,
     purities: OnceLock<Vec<Purity>>,
     reads_errno: OnceLock<bool>,
     uses_fp_environment: OnceLock<bool>,
@@ -49,8 +53,8 @@ impl<'p> WholeProgram<'p> {
     pub fn new(program: &'p Program) -> WholeProgram<'p> {
         let usage = Usage::new(program);
         let pointers = Pointers::new(&usage);
-        let (purities, reads_errno, uses_fp_environment) = Default::default();
-        WholeProgram { program, usage, pointers, purities, reads_errno, uses_fp_environment }
+        let (sizes, purities, reads_errno, uses_fp_environment) = Default::default();
+        WholeProgram { program, usage, pointers, sizes, purities, reads_errno, uses_fp_environment }
     }
 
     /// Whether two pointers can lead into one variable, allocation or vector's storage. They may be made of the

@@ -38,6 +38,8 @@ pub struct Usage<'p> {
     pub has_goto: bool,
     /// A call that does not return may land in a handler.
     pub has_handlers: bool,
+    /// Every word in the user's files.
+    pub words: HashSet<&'p [u8]>,
 }
 
 impl<'p> Usage<'p> {
@@ -47,7 +49,7 @@ impl<'p> Usage<'p> {
             function.name == "main" && function.qualifier.is_empty() && function.kind == FunctionKind::Free
         };
         let main = (0..program.functions.len() as u32).map(FunctionId).find(is_main);
-        let spells = |word: &str| program.files.iter().any(|(_, file)| has_word(file.bytes(), word));
+        let words: HashSet<&[u8]> = program.files.iter().flat_map(|(_, file)| words_of(file.bytes())).collect();
         let mut usage = Usage {
             program,
             vars: vec![VarUsage::default(); program.vars.len()],
@@ -55,8 +57,11 @@ impl<'p> Usage<'p> {
             callees: vec![Vec::new(); program.functions.len() + 1],
             main,
             is_open: main.is_none() || program.is_partial,
-            has_goto: spells("goto"),
-            has_handlers: ["catch", "setjmp", "_setjmp", "sigsetjmp"].into_iter().any(spells),
+            has_goto: words.contains(&b"goto"[..]),
+            has_handlers: ["catch", "setjmp", "_setjmp", "sigsetjmp"]
+                .iter()
+                .any(|word| words.contains(word.as_bytes())),
+            words,
         };
         for (var, found) in program.vars.iter().zip(&mut usage.vars) {
             found.is_shared = matches!(var.storage, Storage::Static { .. } | Storage::ThreadLocal);
@@ -190,8 +195,12 @@ impl<'p> Usage<'p> {
     }
 }
 
+pub fn words_of(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_').filter(|word| !word.is_empty())
+}
+
 pub fn has_word(text: &[u8], word: &str) -> bool {
-    text.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_').any(|found| found == word.as_bytes())
+    words_of(text).any(|found| found == word.as_bytes())
 }
 
 pub fn each_stmt<'a>(body: &'a [Stmt], each: &mut dyn FnMut(&'a Stmt)) {

@@ -20,6 +20,15 @@ static void growing(double *a, int size) {
   for (int i = 0; i < 4; i++) a[i] = 0; // no_count(a)
   if (size < 99) growing(a, size + 1);
 }
+static void by_sides(double *a, double *b, int width, int height) {
+  for (int i = 0; i < 4; i++) a[i] = b[i]; // count(a, width * height) no_count(b)
+}
+static void areas(int width, int height) {
+  int before = width * height;
+  width++;
+  int area = width * height;
+  by_sides(doubles(area), doubles(before), width, height);
+}
 static void globals(void) {
   for (int i = 0; i < 4; i++) global[i] = stale[i] + fixed[i]; // count(global, bins) no_count(stale) count(fixed, 12)
 }
@@ -61,5 +70,5 @@ int main(int argc, char **argv) {
   bins = late = atoi(argv[1]);
   global = doubles(bins), stale = doubles(late);
   late++;
-  globals(), locals(atoi(argv[2]), atoi(argv[3])), changing(argc, atoi(argv[4]));
+  areas(argc, argc), globals(), locals(atoi(argv[2]), atoi(argv[3])), changing(argc, atoi(argv[4]));
 }
