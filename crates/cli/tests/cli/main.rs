@@ -1,0 +1,74 @@
+//! The command as a user runs it.
+
+mod analyze;
+mod bad_input;
+mod optimize;
+
+use std::process::{Command, Stdio};
+
+use tempfile::TempDir;
+
+struct Folder(TempDir);
+
+struct Ran {
+    status: Option<i32>,
+    stdout: String,
+    stderr: String,
+}
+
+impl Folder {
+    fn with(files: &[(&str, &[u8])]) -> Folder {
+        let folder = tempfile::Builder::new().prefix("my work ").tempdir().unwrap();
+        for (name, bytes) in files {
+            let path = folder.path().join(name);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, bytes).unwrap();
+        }
+        Folder(folder)
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_hotloop"));
+        command.args(shlex::split(line).unwrap()).current_dir(&self.0).stdin(Stdio::null());
+        command.env("OMP_WAIT_POLICY", "passive");
+        command
+    }
+
+    fn hotloop(&self, line: &str) -> Ran {
+        Ran::of(&mut self.command(line))
+    }
+
+    fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+}
+
+impl Ran {
+    fn of(command: &mut Command) -> Ran {
+        let output = command.output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Ran { status: output.status.code(), stdout, stderr }
+    }
+
+    #[track_caller]
+    fn result(self) -> String {
+        assert_eq!(self.status, Some(0), "{}", self.stderr);
+        self.stdout
+    }
+}
+
+#[track_caller]
+fn assert_mentions(text: &str, phrases: &[&str]) {
+    for phrase in phrases {
+        assert!(text.contains(phrase), "no {phrase:?} in:\n{text}");
+    }
+}
+
+#[test]
+fn doctor_lists_the_tools_and_how_to_get_the_missing() {
+    let folder = Folder::with(&[]);
+    assert_mentions(&folder.hotloop("doctor").result(), &["ok       libclang", "OpenMP", "cores: "]);
+    let bare = Ran::of(folder.command("doctor").env("PATH", folder.0.path()));
+    assert_eq!(bare.status, Some(1));
+    assert_mentions(&bare.stdout, &["missing  GCC", "sudo apt install g++", "sudo apt install clang-19"]);
+}
