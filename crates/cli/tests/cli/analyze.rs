@@ -43,7 +43,10 @@ fn flags_are_spelled_as_compilers_spell_them() {
 fn a_serial_loop_is_shown_with_its_accesses_however_the_file_was_saved() {
     let shown = |bytes: &[u8]| Folder::with(&[("a.c", bytes)]).hotloop("analyze a.c").result();
     let clean = shown(LOOPS.replace("note", "n?te").as_bytes());
-    assert_mentions(&clean, &["serial: ", "--> a.c:4:5", "a[i] = a[i - 1] + 1;", "3 loops: 2 parallel, 0 guarded, 1 serial"]);
+    assert_mentions(
+        &clean,
+        &["serial: ", "--> a.c:4:5", "a[i] = a[i - 1] + 1;", "3 loops: 2 parallel, 0 guarded, 1 serial"],
+    );
     let mut saved = format!("\u{feff}{}", LOOPS.replace('\n', "\r\n")).into_bytes();
     let letter = saved.windows(4).position(|word| word == b"note").unwrap() + 1;
     saved[letter] = 0xf6;

@@ -27,7 +27,12 @@ fn source_that_does_not_compile() {
 
 #[test]
 fn a_program_that_crashes() {
-    check(r#"puts("about to"); fflush(stdout); return atoi(argv[1]);"#, "optimize a.c", 1, &["SIGSEGV", "about to", "`--`"]);
+    check(
+        r#"puts("about to"); fflush(stdout); return atoi(argv[1]);"#,
+        "optimize a.c",
+        1,
+        &["SIGSEGV", "about to", "`--`"],
+    );
 }
 
 #[test]

@@ -104,6 +104,11 @@ fn build(program: &Program, tree: &Tree, compiler: &Compiler, builder: &Builder)
     let flags = ["-g1", "-w", "-fasynchronous-unwind-tables", "-include", TALLY_HEADER];
     // Functions that GCC merges would all get the lines of one.
     let unmerged = (compiler.family == Family::Gcc).then_some("-fno-ipa-icf");
-    builder
-        .build(&Recipe::new(compiler, &tree).flags(flags).flags(unmerged).pinned().runtime(Runtime { name: "sampler.c", text }))
+    builder.build(
+        &Recipe::new(compiler, &tree)
+            .flags(flags)
+            .flags(unmerged)
+            .pinned()
+            .runtime(Runtime { name: "sampler.c", text }),
+    )
 }

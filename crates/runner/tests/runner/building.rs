@@ -30,9 +30,11 @@ fn a_mixed_program_in_several_folders_builds_from_its_copy() {
 
 #[test]
 fn an_edit_to_a_header_reaches_the_build_and_not_the_user() {
-    let project = Project::new(&[("a.c", "#include \"n.h\"\nint main(void) { return N; }"), ("n.h", "#define N 1")], &[]);
+    let project =
+        Project::new(&[("a.c", "#include \"n.h\"\nint main(void) { return N; }"), ("n.h", "#define N 1")], &[]);
     let (header, _) = project.program.files.iter().find(|(_, file)| file.path.ends_with("n.h")).unwrap();
-    let edited = project.tree.edited(&[Edit::new(hotloop_source::Span { file: header, start: 10, end: 11 }, "7")]).unwrap();
+    let edited =
+        project.tree.edited(&[Edit::new(hotloop_source::Span { file: header, start: 10, end: 11 }, "7")]).unwrap();
     let compiler = &compilers()[0];
     let ending = |tree| project.run(&Recipe::new(compiler, tree), Workload::default()).unwrap().ending.to_string();
     assert_eq!([ending(&project.tree), ending(&edited)], ["exit status 1", "exit status 7"]);

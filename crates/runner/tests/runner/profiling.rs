@@ -8,14 +8,15 @@ use crate::{LIMIT, Project, compilers};
 fn check(name: &str, text: &str, flags: &[&str]) {
     let project = Project::new(&[(name, text)], flags);
     let Project { program, tree, builder, .. } = &project;
-    let line_of = |id| program.files.position(program[id].span).line;
+    let line_of = |id: hotloop_ir::LoopId| program.files.position(program[id].span).line;
     for compiler in compilers() {
         let profile = profile(program, tree, &compiler, builder, &project.sandbox(Workload::default()), LIMIT).unwrap();
         for id in program.loop_ids() {
             let line = text.lines().nth(line_of(id) as usize - 1).unwrap();
             let expected = line.split_once("/* ").unwrap().1.trim_end_matches(" */");
             let facts = profile.loops.get(&id).cloned().unwrap_or_default();
-            let mut found = facts.entries.zip(facts.trip_count).map_or("?".into(), |(n, trips)| format!("{n} x {trips}"));
+            let mut found =
+                facts.entries.zip(facts.trip_count).map_or("?".into(), |(n, trips)| format!("{n} x {trips}"));
             for (parent, _) in facts.under.iter().filter(|(_, share)| **share > 0.5) {
                 found += &format!(" hot under {}", parent.map_or("none".into(), |parent| line_of(parent).to_string()));
             }
