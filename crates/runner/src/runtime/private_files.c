@@ -16,7 +16,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum use { READ, REPLACE, UPDATE };
+enum use { READ, REPLACE, UPDATE, REMOVE };
 enum { ROOM = 3 * PATH_MAX };
 
 static const char *root;
@@ -71,6 +71,26 @@ static void duplicate(const char *original, const char *copy) {
     syscall(SYS_close, to);
 }
 
+/* The user's files that the program has removed, and must not find again. */
+static struct removal {
+    struct removal *next;
+    char path[];
+} *removals;
+
+static int was_removed(const char *original) {
+    struct removal *removal = __atomic_load_n(&removals, __ATOMIC_ACQUIRE);
+    while (removal && strcmp(removal->path, original) != 0) removal = removal->next;
+    return removal != 0;
+}
+
+static void note_removal(const char *original) {
+    struct removal *removal = malloc(sizeof *removal + strlen(original) + 1);
+    if (!removal) return;
+    strcpy(removal->path, original);
+    removal->next = __atomic_load_n(&removals, __ATOMIC_RELAXED);
+    while (!__atomic_compare_exchange_n(&removals, &removal->next, removal, 0, __ATOMIC_RELEASE, __ATOMIC_RELAXED)) {}
+}
+
 /* The path to use in the place of `path`, which may be made in `room`. */
 static const char *divert(const char *path, enum use use, char *room) {
     if (!root || !path || !*path) return path;
@@ -86,11 +106,13 @@ static const char *divert(const char *path, enum use use, char *room) {
     }
     memcpy(room, root, length);
     const char *chosen = room;
+    int has_original = exists(original) && !was_removed(original);
     if (!exists(room)) {
-        if (use == READ) chosen = original;
-        else mirror_folders(room, original);
-        if (use == UPDATE) duplicate(original, room);
+        if (use != READ) mirror_folders(room, original);
+        if (has_original && use == READ) chosen = original;
+        if (has_original && use >= UPDATE) duplicate(original, room);
     }
+    if (has_original && use == REMOVE) note_removal(original);
     errno = saved;
     return chosen;
 }
@@ -134,9 +156,9 @@ DIVERTED(int, creat64, (const char *path, int mode), (TO(REPLACE), mode))
 DIVERTED(int, truncate, (const char *path, long length), (TO(UPDATE), length))
 DIVERTED(int, mkdir, (const char *path, int mode), (TO(REPLACE), mode))
 DIVERTED(int, rmdir, (const char *path), (TO(REPLACE)))
-DIVERTED(int, remove, (const char *path), (TO(UPDATE)))
-DIVERTED(int, unlink, (const char *path), (TO(UPDATE)))
-DIVERTED(int, rename, (const char *path, const char *name), (TO(UPDATE), divert(name, REPLACE, room[1])))
+DIVERTED(int, remove, (const char *path), (TO(REMOVE)))
+DIVERTED(int, unlink, (const char *path), (TO(REMOVE)))
+DIVERTED(int, rename, (const char *path, const char *name), (TO(REMOVE), divert(name, REPLACE, room[1])))
 DIVERTED(int, access, (const char *path, int mode), (TO(READ), mode))
 #if __GLIBC_PREREQ(2, 33)
 DIVERTED(int, stat, (const char *path, void *facts), (TO(READ), facts))

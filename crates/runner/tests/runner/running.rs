@@ -13,7 +13,7 @@ fn a_run_reads_the_users_files_and_changes_only_copies() {
         ("data/small.txt", "1"),
         ("large.txt", &large),
         ("log.txt", "old "),
-        ("doomed.txt", "kept"),
+        ("doomed.txt", "9"),
         ("../outside.txt", "2"),
         ("../named.txt", "kept"),
         ("../fixed.txt", "kept "),
@@ -37,7 +37,7 @@ fn a_run_reads_the_users_files_and_changes_only_copies() {
         assert_eq!(written, expected);
     }
     let kept = ["../fixed.txt", "../named.txt", "doomed.txt", "log.txt"].map(|name| project.read(name));
-    assert_eq!(kept, ["kept ", "kept", "kept", "old "]);
+    assert_eq!(kept, ["kept ", "kept", "9", "old "]);
     assert!(!project.home.join("out").exists());
 }
 

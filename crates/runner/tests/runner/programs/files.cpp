@@ -20,5 +20,6 @@ int main(int, char **argv) {
     std::fputs("more", std::fopen(FIXED, "a"));
     if (mkdir("out", 0777) != 0) return 1;
     std::ofstream("out/draft.txt") << "new";
-    return std::rename("out/draft.txt", "out/result.txt") || std::remove("doomed.txt");
+    return std::rename("out/draft.txt", "out/result.txt") || std::remove("doomed.txt") ||
+           first_number("doomed.txt") != -1;
 }
