@@ -15,6 +15,7 @@ pub struct Origin {
     /// The text of `span` is this node and nothing else, so that it can be replaced.
     pub editable: bool,
     /// The macro, enumerator or literal that the user wrote for a constant, safe to print as a primary expression.
+    /// For a place in C++ that is an enumeration, which `ty` does not show, the enumeration's name.
     pub spelling: Option<Arc<str>>,
 }
 
@@ -56,7 +57,7 @@ pub enum ExprKind {
     Math(MathFn, Vec<Expr>),
     /// `vector.data()`
     VectorData(Box<Place>),
-    /// `vector.size()`
+    /// `vector.size()`, also of a string or a deque.
     VectorSize(Box<Place>),
     /// A constant that is not modelled, such as a string or a function's address, with its source text.
     Constant(Arc<str>),

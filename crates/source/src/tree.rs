@@ -225,6 +225,7 @@ pub struct SourceType {
     pub spelling: String,
     pub size: Option<u64>,
     pub alignment: Option<u64>,
+    pub is_enum: bool,
     pub is_const: bool,
     pub is_volatile: bool,
     pub is_restrict: bool,

@@ -129,12 +129,19 @@ impl<'l, 'm> Body<'l, 'm> {
         kept.load()
     }
 
+    pub fn is_temporary(&self, place: &Place) -> bool {
+        place.root_var().is_some_and(|var| self.lowering.program[var].storage == Storage::Temporary)
+    }
+
+    pub fn is_c(&self, node: NodeId) -> bool {
+        matches!(self.model.units()[self.model[node].unit as usize].language, Language::C(_))
+    }
+
     /// Whether no statement of the user's can change `value`.
     pub fn is_fixed(&self, value: &Expr) -> bool {
-        let is_temporary = |var: VarId| self.lowering.program[var].storage == Storage::Temporary;
         value.ty == Type::Void
             || !Node::Expr(value).any(&mut |node| match node {
-                Node::Expr(Expr { kind: ExprKind::Load(place), .. }) => !place.root_var().is_some_and(is_temporary),
+                Node::Expr(Expr { kind: ExprKind::Load(place), .. }) => !self.is_temporary(place),
                 Node::Expr(expr) => {
                     matches!(expr.kind, ExprKind::VectorData(_) | ExprKind::VectorSize(_) | ExprKind::Unknown)
                 }

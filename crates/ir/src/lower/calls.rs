@@ -239,7 +239,7 @@ impl<'m> Body<'_, 'm> {
     }
 
     /// What a function that only returns an expression returns for `args`.
-    fn inline_accessor(&mut self, function: FunctionId, args: &[Expr]) -> Option<Expr> {
+    pub fn inline_accessor(&mut self, function: FunctionId, args: &[Expr]) -> Option<Expr> {
         let has_unknown = |arg: &Expr| {
             Node::Expr(arg).any(&mut |node| matches!(node, Node::Expr(Expr { kind: ExprKind::Unknown, .. })))
         };

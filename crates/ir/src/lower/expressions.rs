@@ -51,6 +51,15 @@ impl Body<'_, '_> {
         }
     }
 
+    /// The object that `node` is, to be stored to.
+    pub fn lvalue(&mut self, node: NodeId) -> Lowered<Place> {
+        match self.lower(node, Want::Place) {
+            Operand::Place(place) => Ok(place),
+            Operand::Value(value) if value.kind == ExprKind::Unknown => Ok(self.materialize(value)),
+            Operand::Value(_) => Err("an unusual assignment"),
+        }
+    }
+
     pub fn materialize(&mut self, value: Expr) -> Place {
         if value.kind == ExprKind::Unknown {
             return unknown(value.ty.pointer_to()).deref();
@@ -85,7 +94,12 @@ impl Body<'_, '_> {
             Operand::Value(value) if is_deep && value.ty.is_scalar() && value.as_int().is_none() => {
                 Operand::Value(self.materialize(value).load())
             }
-            Operand::Value(value) if self.out.len() == mark => Operand::Value(self.spelt(node, value)),
+            Operand::Place(mut place) if !self.is_c(node) => {
+    let ty = self.model[node].ty.map(|ty| &self.model[self.model[ty].unqualified]);
+    place.origin.spelling = ty.filter(|ty| ty.is_enum).map(|ty| ty.spelling.as_str().into());
+    Operand::Place(place)
+}
+Operand::Value(value) if self.out.len() == mark => Operand::Value(self.spelt(node, value)),
             other => other,
         }
     }
@@ -308,11 +322,14 @@ impl Body<'_, '_> {
         });
         let kind = operand.last().map_or(NodeKind::Absent, |operand| self.model[operand].kind);
         let may_be_object = !matches!(kind, NodeKind::Implicit | NodeKind::InitList | NodeKind::CompoundLiteral);
-        if !ty.is_scalar() || !may_be_object || self.model.class_of(inner).is_some() {
+        if !ty.is_scalar() || self.is_c(id) || !may_be_object || self.model.class_of(inner).is_some() {
             return self.conversion(id, inner, want);
         }
         // Only a cast to a reference leaves its operand unread.
         Ok(match self.lower(inner, Want::Place) {
+            Operand::Place(member) if self.is_temporary(&member) => {
+                Operand::Value(self.convert_value(load(member), &ty)?)
+            }
             Operand::Place(object) => Operand::Place(convert(object.address(), &ty.pointer_to()).deref()),
             Operand::Value(value) => Operand::Value(self.convert_value(value, &ty)?),
         })

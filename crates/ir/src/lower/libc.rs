@@ -64,6 +64,7 @@ const FUNCTIONS: &[(Class, &str, &str)] = &[
         "v",
         "putchar putc fputc getchar getc fgetc ungetc fflush fclose feof ferror fseek ftell rewind close",
     ),
+    (Class::Ordered, "v", "__errno_location"),
     (Class::Ordered, "o", "time gettimeofday clock_gettime getrusage timespec_get times nanosleep"),
     (Class::Ordered, "r", "printf puts perror remove rename open write fopen getenv strerror"),
     (Class::Ordered, "vr", "fprintf"),
@@ -93,6 +94,13 @@ fn entry_for(name: &str) -> Option<(Class, &'static str)> {
         entries.find(|(_, _, names)| names.split(' ').any(|known| known == name)).map(|&(class, uses, _)| (class, uses))
     };
     variants(name).enumerate().find_map(|(index, name)| find(name, index > 0))
+}
+
+pub(super) fn is_known(name: &str) -> bool {
+    name.starts_with("__builtin_")
+        || math_named(name).is_some()
+        || entry_for(name).is_some()
+        || matches!(name, "abs" | "labs" | "realloc")
 }
 
 /// A pointer as it was before it became a `void *`.

@@ -229,6 +229,9 @@ impl Body<'_, '_> {
     fn may_move(&self, object: &Place, range: NodeId, body: NodeId) -> bool {
         let model = self.model;
         let is_owner = matches!(object.ty, Type::Array(_) | Type::Vector(_));
+if !is_owner && self.lowering.library_class(&object.ty).is_none() {
+    return true;
+}
         let mut read = Vec::new();
         Node::Place(object).walk(&mut |node| {
             if let Node::Expr(Expr { kind: ExprKind::Load(place), .. }) = node {
@@ -253,12 +256,8 @@ impl Body<'_, '_> {
         let matters = |target: &NodeId| {
             used.contains(target) && (!is_owner || read.contains(&self.lowering.vars.get(target).copied()))
         };
-        let calls_lambda = model
-            .descendants(body)
-            .any(|node| model.class_of(node).is_some_and(|class| self.lowering.survey.lambdas.contains_key(&class)));
         read.contains(&None)
-            || (calls_lambda
-                && used.iter().any(|target| matters(target) && self.lowering.survey.changed.contains(target)))
+            || used.iter().any(|target| is_owner && matters(target) && self.lowering.survey.shared.contains(target))
             || model
                 .descendants(body)
                 .filter(is_written)

@@ -23,7 +23,7 @@ impl Body<'_, '_> {
         Ok(Operand::Value(match symbol {
             "__extension__" => return Ok(self.lower(inner, want)),
             "++" | "--" => {
-                let place = self.place(inner);
+                let place = self.lvalue(inner)?;
                 let is_postfix = self.model[id].kind == NodeKind::Postfix;
                 return self.increment(place, symbol == "++", is_postfix, want);
             }
@@ -65,7 +65,7 @@ impl Body<'_, '_> {
         let one = if wide.is_pointer() { Expr::int(1, Type::INT) } else { convert(Expr::int(1, Type::INT), &wide) };
         let new = apply(if is_up { BinaryOp::Add } else { BinaryOp::Sub }, convert(load(place.clone()), &wide), one);
         self.emit(StmtKind::Assign(place.clone(), convert(new, &place.ty)));
-        Ok(if is_postfix { Operand::Value(old) } else { self.result_of_assignment(place) })
+        Ok(if is_postfix { Operand::Value(old) } else { Operand::Place(place) })
     }
 
     /// A place that stays the same object when it is assigned to, as `a[a[0]]` does not.
@@ -78,15 +78,6 @@ impl Body<'_, '_> {
             }
         });
         if want == Want::Effects || !reads_its_like { place } else { self.keep("address", place.address()).deref() }
-    }
-
-    /// In C++ the object, and in C its value.
-    fn result_of_assignment(&self, place: Place) -> Operand {
-        let unit = self.function.map_or(UnitId(0), |function| self.lowering.program[function].unit);
-        match self.lowering.program[unit].language {
-            Language::C(_) => Operand::Value(load(place)),
-            Language::Cpp(_) => Operand::Place(place),
-        }
     }
 
     pub fn binary(&mut self, id: NodeId, left: NodeId, right: NodeId, want: Want) -> Lowered<Operand> {
@@ -134,7 +125,7 @@ impl Body<'_, '_> {
     pub fn assignment(&mut self, left: NodeId, op: Option<BinaryOp>, right: NodeId, want: Want) -> Lowered<Operand> {
         let operand = self.value(right);
         let mark = self.out.len();
-        let place = self.place(left);
+        let place = self.lvalue(left)?;
         let operand = self.as_it_was(operand, mark);
         let place = self.pinned(place, want);
         let old = load(place.clone());
@@ -150,7 +141,7 @@ impl Body<'_, '_> {
             Some(op) => apply(op, convert(old, &operand.ty), operand),
         };
         self.assign(place.clone(), value);
-        Ok(self.result_of_assignment(place))
+        Ok(Operand::Place(place))
     }
 
     /// Stores `value`, straight from the call that made it where that is the same.
@@ -189,7 +180,7 @@ impl Body<'_, '_> {
             self.emit(StmtKind::If(test, first, second));
             return Ok(Operand::nothing());
         }
-        let is_lasting = |arm: &Operand| matches!(arm, Operand::Place(place) if place.root_var().is_none_or(|var| self.lowering.program[var].storage != Storage::Temporary));
+        let is_lasting = |arm: &Operand| matches!(arm, Operand::Place(place) if !self.is_temporary(place));
         let is_object = is_lasting(&then) && is_lasting(&otherwise) && (want == Want::Place || !ty.is_scalar());
         let wanted = if is_object { ty.clone().pointer_to() } else { ty.clone() };
         let [then, otherwise] = [then, otherwise].map(|arm| match arm {

@@ -3,7 +3,7 @@
 use hotloop_source::{ArrayLength, NodeId, NodeKind, Role, TypeKind};
 
 use super::arithmetic::constant_of;
-use super::body::{Body, unknown};
+use super::body::{Body, external, unknown};
 use super::{Lowered, Tree};
 use crate::*;
 
@@ -248,20 +248,20 @@ impl Body<'_, '_> {
             }
             _ => Vec::new(),
         };
-        let is_custom = self
-            .lowering
-            .survey
-            .methods
-            .values()
-            .flatten()
-            .any(|&method| self.model[method].name == "get" && self.model.declared(method).pattern.is_some());
+        let is_custom = self.lowering.survey.has_own_tuples;
         for (index, &name) in names.iter().enumerate() {
             let ty = self.lowering.type_of(name);
             let part =
                 parts.get(index).filter(|part| parts.len() == names.len() && part.ty == ty && !is_custom).cloned();
             let part = part.unwrap_or_else(|| {
                 let address = self.temporary(&self.model[name].name, ty.pointer_to());
-                self.unknown_call("std::get", vec![whole.clone().address()], Some(address.clone()));
+                let args = vec![whole.clone().address()];
+if self.lowering.library_class(&whole.ty) == Some("tuple") && self.lowering.is_self_contained(&whole.ty) {
+    let callee = external("std::get", Effects::Arguments(vec![ArgumentUse::Reads(Reach::Object)]));
+    self.emit(StmtKind::Call(Call { result: Some(address.clone()), callee, args }));
+} else {
+    self.unknown_call("std::get", args, Some(address.clone()));
+}
                 address.load().deref()
             });
             self.lowering.bindings.insert(name, part);

@@ -15,12 +15,17 @@ pub(super) struct Survey<'m> {
     linked: HashMap<&'m str, NodeId>,
     /// Variables that are used other than by reading them.
     pub changed: HashSet<NodeId>,
+    /// Those of them that can be changed other than by an assignment in their own function.
+    pub shared: HashSet<NodeId>,
     /// For each class, its methods that have a body.
     pub methods: HashMap<NodeId, Vec<NodeId>>,
     /// For each closure's class, its lambda expression.
     pub lambdas: HashMap<NodeId, NodeId>,
     /// For each class, those that it is seen to convert to.
     pub ancestors: HashMap<NodeId, Vec<NodeId>>,
+        /// The user has made a class that structured bindings take apart with its `get`.
+    pub has_own_tuples: bool,
+    pub has_handlers: bool,
     /// By signature.
     asserted_pure: HashMap<String, Span>,
 }
@@ -42,7 +47,9 @@ impl<'m> Survey<'m> {
                     let is_read = user.is_some_and(|user| {
                         matches!(model[user].kind, NodeKind::Implicit | NodeKind::SizeOf) || is_size(user)
                     });
-                    survey.changed.extend(node.referenced.filter(|_| !is_read));
+                    let Some(target) = node.referenced.filter(|_| !is_read) else { continue };
+                    survey.changed.insert(target);
+                    survey.shared.extend(Some(target).filter(|_| !is_assigned_in_place(model, id, target)));
                 }
                 NodeKind::Function => {
                     if let Some(owner) = declared.owner.filter(|_| model.body(id).is_some()) {
@@ -53,6 +60,8 @@ impl<'m> Survey<'m> {
                 }
                 NodeKind::Lambda => survey.lambdas.extend(model.class_of(id).map(|class| (class, id))),
                 NodeKind::Implicit => survey.note_conversion(model, id),
+NodeKind::Record => survey.has_own_tuples |= node.name == "tuple_size" && !declared.is_system,
+NodeKind::Try => survey.has_handlers = true,
                 NodeKind::MemberInitializer if node.referenced.is_none() => {
                     let class = node.parent.and_then(|constructor| model.declared(constructor).owner);
                     if let (Some(class), Some(base)) = (class, model.class_of(id)) {
@@ -81,6 +90,16 @@ impl<'m> Survey<'m> {
     }
 }
 
+fn is_assigned_in_place(model: &Model, name: NodeId, variable: NodeId) -> bool {
+    let function = |node: NodeId| model.ancestors(node).find(|&outer| model[outer].kind == NodeKind::Function);
+    let assigns = model[name].parent.is_some_and(|user| {
+        let symbol = model[user].name.as_str();
+        matches!(symbol, "++" | "--")
+            || (model[user].kind == NodeKind::Binary && symbol.ends_with('=') && model[user].children[0] == name)
+    });
+    assigns && function(name) == function(variable)
+}
+
 fn is_initializer(model: &Model, declaration: NodeId, value: NodeId) -> bool {
     let initializer = model.declared(declaration).initializer;
     model[declaration].kind == NodeKind::MemberInitializer
@@ -92,7 +111,9 @@ fn strength(model: &Model, node: NodeId) -> (bool, bool, bool, bool) {
     let declared = model.declared(node);
     let is_defined = model.body(node).is_some() || declared.initializer.is_some() || model[node].value.is_some();
     let is_complete = model[node].ty.is_some_and(|ty| model[ty].size.is_some());
-    (is_defined, !declared.has_hidden_behaviour, is_complete, declared.is_definition)
+    let is_extern = model[node].kind == NodeKind::Variable
+        && model[node].span.is_some_and(|span| model.files().text(span).starts_with(b"extern"));
+    (is_defined, !declared.has_hidden_behaviour, is_complete, !is_extern)
 }
 
 fn signature(model: &Model, function: NodeId) -> String {
@@ -153,12 +174,15 @@ impl Lowering<'_> {
             NodeKind::Parameter => Storage::Parameter,
             _ if declared.is_thread_local || (declared.is_static && is_thread_private()) => Storage::ThreadLocal,
             _ if declared.is_static => Storage::Static { is_external: declared.link_name.is_some() },
-            NodeKind::Decomposition => Storage::Temporary,
+
             _ => Storage::Local,
         };
         let holder = model.ancestors(id).find(|&outer| model[outer].kind != NodeKind::Declarations);
         let holder = holder.filter(|&holder| model[holder].kind.is_statement() || node.kind == NodeKind::Parameter);
-        let scope = holder.and_then(|holder| model[holder].span).zip(node.span);
+        let outer = holder.and_then(|holder| model[holder].span);
+        // The object behind structured bindings has no name, so it is in scope nowhere.
+        let scope =
+            if node.kind == NodeKind::Decomposition { node.span.map(Span::before) } else { outer }.zip(node.span);
         let is_named_restrict =
             || source.and_then(|ty| ty.spelling.split_once('[')).is_some_and(|(_, sizes)| sizes.contains("restrict"));
         Var {

@@ -24,6 +24,7 @@ impl<'u> Copier<'_, 'u> {
             spelling: ty.spelling(),
             size: has_layout.then(|| ty.size()).flatten(),
             alignment: has_layout.then(|| ty.alignment()).flatten(),
+            is_enum: ty.kind() == CXType_Enum,
             is_const: ty.is_const(),
             is_volatile: ty.is_volatile(),
             is_restrict: ty.is_restrict(),
