@@ -80,7 +80,7 @@ impl Pragma {
             let is_colon = |index: usize| inside.get(index).is_some_and(|token| token.text == b":");
             match (token.text, &mut brackets[..]) {
                 (b"[" | b"(", _) => brackets.push((index, false)),
-                (b":", [(opening, has_colon)]) if !is_colon(index - 1) && !is_colon(index + 1) => {
+                (b":", [(opening, has_colon)]) if !is_colon(index.wrapping_sub(1)) && !is_colon(index + 1) => {
                     let is_whole = *opening > 0 && *opening + 1 < index && inside.get(index + 1)?.text != b"]";
                     (is_whole && !*has_colon && inside[*opening].text == b"[").then_some(())?;
                     code[inside[*opening].range.start] = b',';

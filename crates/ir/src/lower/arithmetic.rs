@@ -170,3 +170,11 @@ pub(super) fn apply(op: BinaryOp, left: Expr, right: Expr) -> Expr {
         }
     }
 }
+
+/// The place that `node` reads, if it is a load.
+pub(super) fn node_load(node: Node<'_>) -> Option<&Place> {
+    match node {
+        Node::Expr(expr) => expr.as_place(),
+        _ => None,
+    }
+}

@@ -47,23 +47,26 @@ impl Body<'_, '_> {
                 node
             });
         let is_const = self.model[node].ty.is_some_and(|ty| self.model[ty].is_const);
-let elements = self.elements(&object).or_else(|| {
-    let [first, end] = ["begin", "end"].map(|name| self.own_iterator(&object, name, is_const));
-    first.zip(end).map(|(first, end)| (first.clone(), distance(end, first)))
-});
-(object, elements)
-}
+        let elements = self.elements(&object).or_else(|| {
+            let [first, end] = ["begin", "end"].map(|name| self.own_iterator(&object, name, is_const));
+            first.zip(end).map(|(first, end)| (first.clone(), distance(end, first)))
+        });
+        (object, elements)
+    }
 
-/// The pointer that a method `begin` or `end` of the user's class returns, if that is all it does.
-fn own_iterator(&mut self, object: &Place, name: &str, is_const: bool) -> Option<Expr> {
-    let (model, Type::Record(record)) = (self.model, &object.ty) else { return None };
-    let is_named = |node: NodeId| model[node].name == name && model[node].children.len() <= 1 && !model.declared(node).is_virtual;
-    let is_exact = |node: NodeId| is_named(node) && model.declared(node).is_const_method == is_const;
-    let class = self.lowering.record_node(*record);
-    let has_exact = self.lowering.members(class).any(is_exact);
-    let (_, method) = self.lowering.method(*record, |node| if has_exact { is_exact(node) } else { is_named(node) })?;
-    self.inline_accessor(method, &[object.clone().address()]).filter(|pointer| pointer.ty.is_pointer())
-}
+    /// The pointer that a method `begin` or `end` of the user's class returns, if that is all it does.
+    fn own_iterator(&mut self, object: &Place, name: &str, is_const: bool) -> Option<Expr> {
+        let (model, Type::Record(record)) = (self.model, &object.ty) else { return None };
+        let is_named = |node: NodeId| {
+            model[node].name == name && model[node].children.len() <= 1 && !model.declared(node).is_virtual
+        };
+        let is_exact = |node: NodeId| is_named(node) && model.declared(node).is_const_method == is_const;
+        let class = self.lowering.record_node(*record);
+        let has_exact = self.lowering.members(class).any(is_exact);
+        let (_, method) =
+            self.lowering.method(*record, |node| if has_exact { is_exact(node) } else { is_named(node) })?;
+        self.inline_accessor(method, &[object.clone().address()]).filter(|pointer| pointer.ty.is_pointer())
+    }
 
     /// One of the `ACCESSORS`.
     pub fn access(&mut self, name: &str, object: Place, index: Option<NodeId>) -> Option<Operand> {
@@ -108,9 +111,9 @@ fn own_iterator(&mut self, object: &Place, name: &str, is_const: bool) -> Option
                 self.access(name, object, argument).ok_or(UNUSUAL)?
             }
             ("basic_string" | "deque" | "valarray", "size" | "length", None) => {
-    Operand::Value(Expr::new(ExprKind::VectorSize(Box::new(self.receiver(site)?)), Type::SIZE))
-}
-("array", "fill", Some(value)) if ty.element().is_some_and(Type::is_scalar) => {
+                Operand::Value(Expr::new(ExprKind::VectorSize(Box::new(self.receiver(site)?)), Type::SIZE))
+            }
+            ("array", "fill", Some(value)) if ty.element().is_some_and(Type::is_scalar) => {
                 let array = self.receiver(site)?;
                 let value = self.value(value);
                 let value = self.keep("value", value);

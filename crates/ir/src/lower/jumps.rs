@@ -2,6 +2,7 @@
 
 use hotloop_source::{NodeId, NodeKind};
 
+use super::Tree;
 use super::arithmetic::convert;
 use super::body::Body;
 use crate::*;
@@ -122,7 +123,7 @@ impl Body<'_, '_> {
             NodeKind::Goto => model[node].name == model[label].name,
             kind => matches!(kind, NodeKind::OtherStatement | NodeKind::Asm),
         };
-        let root = model.ancestors(label).last().unwrap_or(label);
+        let root = model.outermost_function(label);
         let is_exit = |node: NodeId| {
             model[node].kind == NodeKind::Goto
                 && model.ancestors(node).chain([node]).any(|outer| statements.contains(&outer))

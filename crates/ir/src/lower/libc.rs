@@ -96,13 +96,6 @@ fn entry_for(name: &str) -> Option<(Class, &'static str)> {
     variants(name).enumerate().find_map(|(index, name)| find(name, index > 0))
 }
 
-pub(super) fn is_known(name: &str) -> bool {
-    name.starts_with("__builtin_")
-        || math_named(name).is_some()
-        || entry_for(name).is_some()
-        || matches!(name, "abs" | "labs" | "realloc")
-}
-
 /// A pointer as it was before it became a `void *`.
 fn typed(pointer: Expr) -> Expr {
     match pointer.kind {

@@ -8,6 +8,7 @@ mod body;
 mod calls;
 mod classes;
 mod containers;
+mod counters;
 mod expressions;
 mod initializers;
 mod jumps;
@@ -20,6 +21,8 @@ mod operators;
 mod sites;
 mod statements;
 mod symbols;
+#[cfg(test)]
+mod tests;
 mod types;
 mod unseen;
 
@@ -123,6 +126,8 @@ trait Tree {
     /// The declaration of the class that is the node's type.
     fn class_of(&self, node: NodeId) -> Option<NodeId>;
     fn children_of_kind(&self, node: NodeId, kind: NodeKind) -> impl Iterator<Item = NodeId>;
+    /// The function that a statement is in, outside any lambda.
+    fn outermost_function(&self, node: NodeId) -> NodeId;
     /// It is a template, or is part of one.
     fn is_dependent(&self, node: NodeId) -> bool;
 }
@@ -146,6 +151,10 @@ impl Tree for Model {
 
     fn children_of_kind(&self, node: NodeId, kind: NodeKind) -> impl Iterator<Item = NodeId> {
         self[node].children.iter().copied().filter(move |&child| self[child].kind == kind)
+    }
+
+    fn outermost_function(&self, node: NodeId) -> NodeId {
+        self.ancestors(node).filter(|&outer| self[outer].kind == NodeKind::Function).last().unwrap_or(node)
     }
 
     fn is_dependent(&self, node: NodeId) -> bool {

@@ -109,7 +109,7 @@ impl Body<'_, '_> {
                 match self.lowering.method(*record, |node| model.declared(node).role == Role::DefaultConstructor) {
                     Some((constructor, _)) => self.call_constructor(target, constructor, &[]),
                     None if self.construct_from_pattern(target, *record) => {}
-None => self.lifetime_call("a constructor", &[(target, ArgumentUse::Writes(Reach::Object))]),
+                    None => self.lifetime_call("a constructor", &[(target, ArgumentUse::Writes(Reach::Object))]),
                 }
             }
             Type::Record(record) => {
@@ -132,32 +132,41 @@ None => self.lifetime_call("a constructor", &[(target, ArgumentUse::Writes(Reach
     }
 
     /// An instantiation that only the compiler's own code calls is not in the tree. Returns whether its template
-/// shows all that it does, as `Vec() : x(0), y(0) {}` does.
-fn construct_from_pattern(&mut self, target: &Place, record: RecordId) -> bool {
-    let model = self.model;
-    let mut members = self.lowering.members(self.lowering.record_node(record));
-    let Some(constructor) = members.find(|&member| model.declared(member).role == Role::DefaultConstructor) else { return false };
-    let Some((&body, parts)) = model[constructor].children.split_last() else { return false };
-    let number = |&part: &NodeId| {
-        let name = &model[model[part].referenced.filter(|_| model[part].kind == NodeKind::MemberInitializer)?].name;
-        let mut leaves = model.descendants(part).skip(1).filter(|&node| !matches!(model[node].kind, NodeKind::OtherExpression | NodeKind::InitList | NodeKind::Implicit));
-        let literal = leaves.next();
-        let is_plain = leaves.next().is_none() && literal.is_none_or(|literal| model[literal].kind == NodeKind::Literal);
-        let field = self.lowering.field_ids(record).find(|&field| self.lowering.program[field].name == *name)?;
-        (is_plain && self.lowering.program[field].ty.is_scalar()).then_some((field, literal))
-    };
-    let numbers: Option<Vec<_>> = parts.iter().map(number).collect();
-    let is_empty = model[body].kind == NodeKind::Compound && model[body].children.is_empty();
-    let Some(numbers) = numbers.filter(|numbers| is_empty && numbers.len() == self.lowering.program[record].fields.len()) else { return false };
-    for (field, literal) in numbers {
-        let member = self.lowering.field_of(target.clone(), field);
-        let value = literal.map_or(zero(&member.ty), |literal| self.value(literal));
-        self.assign(member, value);
+    /// shows all that it does, as `Vec() : x(0), y(0) {}` does.
+    fn construct_from_pattern(&mut self, target: &Place, record: RecordId) -> bool {
+        let model = self.model;
+        let mut members = self.lowering.members(self.lowering.record_node(record));
+        let Some(constructor) = members.find(|&member| model.declared(member).role == Role::DefaultConstructor) else {
+            return false;
+        };
+        let Some((&body, parts)) = model[constructor].children.split_last() else { return false };
+        let number = |&part: &NodeId| {
+            let name = &model[model[part].referenced.filter(|_| model[part].kind == NodeKind::MemberInitializer)?].name;
+            let mut leaves = model.descendants(part).skip(1).filter(|&node| {
+                !matches!(model[node].kind, NodeKind::OtherExpression | NodeKind::InitList | NodeKind::Implicit)
+            });
+            let literal = leaves.next();
+            let is_plain =
+                leaves.next().is_none() && literal.is_none_or(|literal| model[literal].kind == NodeKind::Literal);
+            let field = self.lowering.field_ids(record).find(|&field| self.lowering.program[field].name == *name)?;
+            (is_plain && self.lowering.program[field].ty.is_scalar()).then_some((field, literal))
+        };
+        let numbers: Option<Vec<_>> = parts.iter().map(number).collect();
+        let is_empty = model[body].kind == NodeKind::Compound && model[body].children.is_empty();
+        let Some(numbers) =
+            numbers.filter(|numbers| is_empty && numbers.len() == self.lowering.program[record].fields.len())
+        else {
+            return false;
+        };
+        for (field, literal) in numbers {
+            let member = self.lowering.field_of(target.clone(), field);
+            let value = literal.map_or(zero(&member.ty), |literal| self.value(literal));
+            self.assign(member, value);
+        }
+        true
     }
-    true
-}
 
-pub fn copy(&mut self, target: &Place, source: &Place, copying: Copying) {
+    pub fn copy(&mut self, target: &Place, source: &Place, copying: Copying) {
         let role = if copying.is_new { Role::CopyConstructor } else { Role::CopyAssignment };
         match &target.ty {
             _ if self.lowering.closure_class(&target.ty).is_some() => {}
@@ -330,18 +339,19 @@ pub fn copy(&mut self, target: &Place, source: &Place, copying: Copying) {
 
     /// A handler can see the thrown value, so it is first handed to unknown code.
     pub fn throw(&mut self, id: NodeId) -> Operand {
-        
         for &value in &self.model[id].children {
             let makes_message = |node: NodeId| {
-    let is_library = self.model[node].referenced.is_some_and(|target| self.model.declared(target).is_system);
-    matches!(self.model[node].kind, NodeKind::Implicit | NodeKind::Cast | NodeKind::String) || (self.model[node].kind == NodeKind::Construct && is_library)
-};
-if !self.model.descendants(value).all(makes_message) {
-    let value = self.place(value).address();
-    if self.lowering.survey.has_handlers {
-        self.unknown_call("throw", vec![value], None);
-    }
-}
+                let is_library =
+                    self.model[node].referenced.is_some_and(|target| self.model.declared(target).is_system);
+                matches!(self.model[node].kind, NodeKind::Implicit | NodeKind::Cast | NodeKind::String)
+                    || (self.model[node].kind == NodeKind::Construct && is_library)
+            };
+            if !self.model.descendants(value).all(makes_message) {
+                let value = self.place(value).address();
+                if self.lowering.survey.has_handlers {
+                    self.unknown_call("throw", vec![value], None);
+                }
+            }
         }
         self.terminate("throw");
         Operand::nothing()

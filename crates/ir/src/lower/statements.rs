@@ -256,12 +256,13 @@ impl Body<'_, '_> {
             let part = part.unwrap_or_else(|| {
                 let address = self.temporary(&self.model[name].name, ty.pointer_to());
                 let args = vec![whole.clone().address()];
-if self.lowering.library_class(&whole.ty) == Some("tuple") && self.lowering.is_self_contained(&whole.ty) {
-    let callee = external("std::get", Effects::Arguments(vec![ArgumentUse::Reads(Reach::Object)]));
-    self.emit(StmtKind::Call(Call { result: Some(address.clone()), callee, args }));
-} else {
-    self.unknown_call("std::get", args, Some(address.clone()));
-}
+                if self.lowering.library_class(&whole.ty) == Some("tuple") && self.lowering.is_self_contained(&whole.ty)
+                {
+                    let callee = external("std::get", Effects::Arguments(vec![ArgumentUse::Reads(Reach::Object)]));
+                    self.emit(StmtKind::Call(Call { result: Some(address.clone()), callee, args }));
+                } else {
+                    self.unknown_call("std::get", args, Some(address.clone()));
+                }
                 address.load().deref()
             });
             self.lowering.bindings.insert(name, part);

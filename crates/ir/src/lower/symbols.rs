@@ -23,7 +23,7 @@ pub(super) struct Survey<'m> {
     pub lambdas: HashMap<NodeId, NodeId>,
     /// For each class, those that it is seen to convert to.
     pub ancestors: HashMap<NodeId, Vec<NodeId>>,
-        /// The user has made a class that structured bindings take apart with its `get`.
+    /// The user has made a class that structured bindings take apart with its `get`.
     pub has_own_tuples: bool,
     pub has_handlers: bool,
     /// By signature.
@@ -45,7 +45,8 @@ impl<'m> Survey<'m> {
                     let user = model.ancestors(id).find(|&outer| model[outer].kind != NodeKind::Paren);
                     let is_size = |user: NodeId| model[user].kind.is_declaration() && !is_initializer(model, user, id);
                     let is_read = user.is_some_and(|user| {
-                        matches!(model[user].kind, NodeKind::Implicit | NodeKind::SizeOf) || is_size(user)
+                        matches!(model[user].kind, NodeKind::Implicit | NodeKind::SizeOf | NodeKind::RangeFor)
+                            || is_size(user)
                     });
                     let Some(target) = node.referenced.filter(|_| !is_read) else { continue };
                     survey.changed.insert(target);
@@ -60,8 +61,8 @@ impl<'m> Survey<'m> {
                 }
                 NodeKind::Lambda => survey.lambdas.extend(model.class_of(id).map(|class| (class, id))),
                 NodeKind::Implicit => survey.note_conversion(model, id),
-NodeKind::Record => survey.has_own_tuples |= node.name == "tuple_size" && !declared.is_system,
-NodeKind::Try => survey.has_handlers = true,
+                NodeKind::Record => survey.has_own_tuples |= node.name == "tuple_size" && !declared.is_system,
+                NodeKind::Try => survey.has_handlers = true,
                 NodeKind::MemberInitializer if node.referenced.is_none() => {
                     let class = node.parent.and_then(|constructor| model.declared(constructor).owner);
                     if let (Some(class), Some(base)) = (class, model.class_of(id)) {

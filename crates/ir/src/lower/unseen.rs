@@ -2,10 +2,9 @@
 
 use std::collections::HashSet;
 
-use hotloop_source::lex::code_tokens;
 use hotloop_source::{NodeId, NodeKind, Role};
 
-use super::{Lowering, Tree, libc};
+use super::{Lowering, Tree};
 use crate::{FunctionId, FunctionKind, Stmt, StmtKind, Type};
 
 /// Which of a class's methods a library may call.
@@ -66,26 +65,6 @@ impl Lowering<'_> {
     }
 
     pub fn mark_unseen_calls(&mut self) {
-        let model = self.model;
-        let is_missing = |target: NodeId| {
-            let target = self.linked(target);
-            let declared = model.declared(target);
-            let is_defined = declared.is_definition
-                || declared.is_system
-                || declared.is_defaulted
-                || declared.is_virtual
-                || model[target].value.is_some();
-            let is_extern = model[target]
-                .span
-                .is_some_and(|span| code_tokens(model.files().text(span), 0).any(|token| token.text == b"extern"));
-            let is_known = libc::is_known(&model[target].name) || model.is_dependent(target);
-            declared.link_name.is_some()
-                && !is_defined
-                && !is_known
-                && (model[target].kind == NodeKind::Function || is_extern)
-        };
-        let used: HashSet<NodeId> = model.node_ids().filter_map(|node| model[node].referenced).collect();
-        self.program.is_partial = used.into_iter().any(is_missing);
         let called_by_name = self.scan_unseen_patterns();
         for function in (0..self.program.functions.len() as u32).map(FunctionId) {
             let defined = &self.program[function];

@@ -51,8 +51,14 @@ impl Copier<'_, '_> {
                 };
             let ends_clean = !inner.ends_in_macro
                 || match neighbour(index + 1) {
+                    // The declarators of `int a = N, b;` all start at the type.
+                    Some(next) if self.model[child].kind == NodeKind::Variable && next.start == span.start => {
+                        span.end < next.end
+                    }
                     Some(next) => self.are_apart(kind, span, next),
-                    None => outer.is_none_or(|outer| span.end < outer.end) || (clean_end && ends_with_child(kind)),
+                    None if outer.is_some_and(|outer| span.end >= outer.end) => clean_end && ends_with_child(kind),
+                    // The `;` after a macro may belong to a later statement of the same macro.
+                    None => clean_end || !matches!(kind, NodeKind::ExpressionStatement | NodeKind::Return),
                 };
             self.mark(child, starts_clean, ends_clean);
         }
@@ -79,7 +85,6 @@ fn ends_with_child(kind: NodeKind) -> bool {
             | Conditional
             | Variable
             | Function
-            | ExpressionStatement
             | If
             | Switch
             | Case

@@ -10,6 +10,8 @@ mod expressions;
 mod flags;
 mod preprocessor;
 mod statements;
+#[cfg(test)]
+mod tests;
 mod types;
 
 use std::collections::HashMap;
@@ -17,7 +19,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use crate::{File, FileId, Model, ParseError, ffi};
+use crate::{File, FileId, Model, Node, NodeId, NodeKind, ParseError, Span, TypeKind, ffi};
 
 /// Where libraries are installed, whose headers are not the user's even when `-I` names them.
 const LIBRARY_FOLDERS: [&str; 3] = ["/usr/include", "/usr/local/include", "/usr/lib"];
@@ -29,17 +31,36 @@ pub fn parse(sources: &[PathBuf], flags: &[String], overlay: &[(PathBuf, Vec<u8>
     let model = &parser.model;
     for pragma in &model.pragmas {
         if let Some(mistake) = pragma.mistake(model) {
-            let file = &model.files[pragma.span.file];
-            let place = format!("{}:{}", model.files.describe(pragma.span), file.position(pragma.span.start).column);
-            let excerpt = excerpt(file, pragma.span.start);
-            return Err(ParseError::DoesNotCompile(format!("{place}: error: {mistake}{excerpt}")));
+            return Err(error_at(model, pragma.span, &mistake));
         }
     }
     if let Some(overlay) = with_extents_as_code(model, overlay) {
         parser.model = Model { units: Vec::new(), nodes: Vec::new(), types: Vec::new(), ..parser.model };
         parser.add_units(sources, &overlay)?;
     }
-    Ok(parser.model)
+    let model = parser.model;
+    match model.nodes.iter().filter(|node| node.kind == NodeKind::Extent).find(|node| !has_extent_types(&model, node)) {
+        Some(&Node { span: Some(span), .. }) => {
+            Err(error_at(&model, span, "`extent(pointer[start:count])` needs a pointer and two integers"))
+        }
+        _ => Ok(model),
+    }
+}
+
+fn error_at(model: &Model, span: Span, message: &str) -> ParseError {
+    let file = &model.files[span.file];
+    let place = format!("{}:{}", model.files.describe(span), file.position(span.start).column);
+    ParseError::DoesNotCompile(format!("{place}: error: {message}{}", excerpt(file, span.start)))
+}
+
+fn has_extent_types(model: &Model, extent: &Node) -> bool {
+    let kind = |node: NodeId| model[node].ty.map_or(&TypeKind::Other, |ty| &model[ty].kind);
+    let is_integer = |node| matches!(kind(node), TypeKind::Int { .. } | TypeKind::Other);
+    extent.children.as_chunks().0.iter().all(|&[pointer, start, count]| {
+        matches!(kind(pointer), TypeKind::Pointer(_) | TypeKind::Array(..) | TypeKind::Other)
+            && is_integer(start)
+            && is_integer(count)
+    })
 }
 
 /// `None` if the sources assert no extent.

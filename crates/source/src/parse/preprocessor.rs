@@ -7,7 +7,7 @@ use clang_sys::{CXCursor_MacroDefinition, CXCursor_MacroExpansion};
 
 use super::copy::Copier;
 use crate::ffi::{Cursor, Extent, SourceFile};
-use crate::lex::tokens;
+use crate::lex::{Token, tokens};
 use crate::pragma::one_line;
 use crate::{FileId, Pragma, Span};
 
@@ -71,6 +71,10 @@ impl<'u> Copier<'_, 'u> {
         let bytes = self.model.files[id].bytes();
         let mut pragmas: Vec<Pragma> = Vec::new();
         let mut placed = 0;
+        let expansion_end = |token: &Token| match token.text {
+            b"_Pragma" => tokens(bytes, token.range.end).nth(2).map(|closing| closing.range.end as u32),
+            _ => self.expansions.get(&(id, token.range.start as u32)).copied(),
+        };
         for token in tokens(bytes, 0) {
             let span = Span { file: id, start: token.range.start as u32, end: token.range.end as u32 };
             let in_pragma = pragmas.last().is_some_and(|last| last.span.contains(span));
@@ -88,7 +92,7 @@ impl<'u> Copier<'_, 'u> {
                     }
                     _ => {}
                 }
-            } else if let Some(&end) = self.expansions.get(&(id, span.start))
+            } else if let Some(end) = expansion_end(&token)
                 && let Some(text) = self.pragma_made_by(Span { end, ..span }, making_pragmas)
             {
                 pragmas.push(Pragma { span: Span { end, ..span }, text, subject: end });

@@ -82,9 +82,7 @@ impl<'u> Copier<'_, 'u> {
         match self.model[id].kind {
             ExpressionStatement | Return | Break | Continue | Goto | Do | Asm => {
                 match lex::code_tokens(self.model.files[span.file].bytes(), end as usize).next() {
-                    Some(token) if token.text == b";" => {
-                        (end, edges.ends_in_macro) = (token.range.end as u32, false);
-                    }
+                    Some(token) if token.text == b";" => end = token.range.end as u32,
                     _ => edges.is_whole &= edges.ends_in_macro,
                 }
             }
@@ -149,7 +147,7 @@ impl<'u> Copier<'_, 'u> {
                 let (mut rest, mut operands) = (self.model.peel(condition), Vec::new());
                 while let (",", &[left, right]) = (self.model[rest].name.as_str(), &self.model[rest].children[..]) {
                     operands.push(right);
-                    rest = self.model.peel(left);
+                    rest = left;
                 }
                 operands.push(rest);
                 operands.reverse();
