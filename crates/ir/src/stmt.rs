@@ -103,6 +103,7 @@ pub struct Loop {
 }
 
 #[derive(Clone, Debug, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "a loop is boxed, and most are counted")]
 pub enum Header {
     Counted(Counter),
     /// Tests before each iteration. Any other loop is `While(true)` with an `Exit` inside.

@@ -103,7 +103,8 @@ pub struct Record {
 
 #[derive(Clone, Debug)]
 pub struct Field {
-    /// Empty for a base class or an anonymous member. In `std::span` and `std::unique_ptr`, the call that reads it: `get()`.
+    /// Empty for a base class or an anonymous member. In `std::span` and `std::unique_ptr`, the
+    /// call that reads it: `get()`.
     pub name: String,
     pub ty: Type,
     /// In bytes. Adjacent bit-fields, which share storage, all have the offset of the first.

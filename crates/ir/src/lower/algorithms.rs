@@ -210,14 +210,14 @@ impl Body<'_, '_> {
 
 /// `pointer[index]`, as an element of the array that `pointer` is the start of, if it is one's.
 fn element_at(pointer: Expr, index: Expr) -> Place {
-    match pointer.kind {
-        ExprKind::Address(start) if matches!(&start.kind, PlaceKind::Index(array, zero) if zero.as_int() == Some(0) && !matches!(array.kind, PlaceKind::Index(..))) =>
-        {
-            let PlaceKind::Index(array, _) = start.kind else { return *start };
-            array.index(index)
-        }
-        _ => pointer.at(index),
+    if let ExprKind::Address(start) = &pointer.kind
+        && let PlaceKind::Index(array, first) = &start.kind
+        && first.as_int() == Some(0)
+        && !matches!(array.kind, PlaceKind::Index(..))
+    {
+        return (**array).clone().index(index);
     }
+    pointer.at(index)
 }
 
 /// `left op right`, after C's usual arithmetic conversions.

@@ -273,7 +273,8 @@ impl<'m> Body<'_, 'm> {
     }
 
     pub fn returns_reference(&self, function: NodeId) -> bool {
-        matches!(self.model.type_kind(function), TypeKind::Function { result, .. } if matches!(self.model[*result].kind, TypeKind::Reference(_)))
+        let TypeKind::Function { result, .. } = self.model.type_kind(function) else { return false };
+        matches!(self.model[*result].kind, TypeKind::Reference(_))
     }
 
     /// What a call gives back: an address for a reference.
@@ -313,7 +314,7 @@ impl<'m> Body<'_, 'm> {
         let is_plain = declared.role == Role::Free
             && !site.name.starts_with("operator")
             && declared.pattern.is_none()
-            && !(declared.is_system && !declared.qualifier.is_empty())
+            && (!declared.is_system || declared.qualifier.is_empty())
             && self
                 .parameter_types(site.function)
                 .iter()

@@ -18,10 +18,11 @@ pub(super) enum Family {
 
 fn family_named(name: &str) -> Option<Family> {
     const VALUES: &str = "complex bitset duration time_point ratio less greater equal_to hash allocator char_traits \
-        steady_clock system_clock strong_ordering weak_ordering partial_ordering _Setw _Setprecision _Setfill _Setbase _Setiosflags";
-    const OWNERS: &str = "basic_string vector deque list map set multimap multiset unordered_map unordered_set queue stack \
-        priority_queue valarray tuple pair optional seed_seq discrete_distribution piecewise_constant_distribution \
-        piecewise_linear_distribution";
+        steady_clock system_clock strong_ordering weak_ordering partial_ordering _Setw _Setprecision _Setfill \
+        _Setbase _Setiosflags";
+    const OWNERS: &str = "basic_string vector deque list map set multimap multiset unordered_map unordered_set queue \
+        stack priority_queue valarray tuple pair optional seed_seq discrete_distribution \
+        piecewise_constant_distribution piecewise_linear_distribution";
     let is_in = |list: &str| list.split_whitespace().any(|known| known == name);
     if is_in(OWNERS) {
         Some(Family::Owner)

@@ -10,10 +10,10 @@ use super::{Lowered, Tree};
 use crate::*;
 
 /// Free functions that touch only their arguments, when those are of the library's own value types.
-const PURE_FUNCTIONS: &str = "real imag abs arg norm conj proj polar exp log log10 pow sqrt sin cos tan asin acos atan sinh \
-    cosh tanh hypot lerp midpoint gcd lcm popcount countl_zero countr_zero rotl rotr bit_cast to_string stoi stol stoll \
-    stoul stoull stof stod generate_canonical setw setprecision setfill setbase duration_cast make_tuple get swap \
-    cyl_bessel_j cyl_bessel_i sph_bessel legendre assoc_legendre beta expint riemann_zeta";
+const PURE_FUNCTIONS: &str = "real imag abs arg norm conj proj polar exp log log10 pow sqrt sin cos tan asin acos \
+    atan sinh cosh tanh hypot lerp midpoint gcd lcm popcount countl_zero countr_zero rotl rotr bit_cast to_string \
+    stoi stol stoll stoul stoull stof stod generate_canonical setw setprecision setfill setbase duration_cast \
+    make_tuple get swap cyl_bessel_j cyl_bessel_i sph_bessel legendre assoc_legendre beta expint riemann_zeta";
 
 /// Distributions whose call operator is not `const`, though it changes nothing but the engine.
 const STATELESS: [&str; 4] =

@@ -93,7 +93,7 @@ impl Body<'_, '_> {
                 }
             }
         }
-        self.site(id).into_iter().for_each(|site| not_canonical(site));
+        self.site(id).into_iter().for_each(not_canonical);
         self.opaque("an unusual loop header", mentions.clone());
         self.emit_loop(id, |lowering| {
             let (body, _) = lowering.iteration(id, |lowering| {

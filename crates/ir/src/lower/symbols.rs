@@ -205,7 +205,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// Whether a variable is a pointer, though Clang shows the array or function type that a parameter was written with.
+    /// Whether a variable is a pointer, though Clang shows it as the array or function that a parameter was.
     fn is_decayed(&self, variable: NodeId) -> bool {
         let model = self.model;
         let is_pointer = |&value: &NodeId| {

@@ -74,7 +74,8 @@ fn a_span_covers_the_macro_that_it_ends_in() {
 
 #[test]
 fn a_node_that_shares_an_expansion_is_not_editable() {
-    let text = "#define MORE + 1\n#define MINUS -2\n#define ONE 3\n#define CLOSE 4)\nint x = 0 MORE, y = MINUS, z = ONE + (CLOSE;";
+    let text = "#define MORE + 1\n#define MINUS -2\n#define ONE 3\n#define CLOSE 4)\n\
+        int x = 0 MORE, y = MINUS, z = ONE + (CLOSE;";
     check_editable(text, NodeKind::Literal, &["0", "ONE"]);
     check_editable(text, NodeKind::Prefix, &["MINUS"]);
 }

@@ -37,7 +37,7 @@ void backward(int k) { again: for (int i = 0; i < k; i++); if (k--) goto again; 
 //~ { opaque<a goto>(); }
 void duff(int k) { switch (k) { case 0: do { k--; case 1: k--; } while (k); } }
 //~ while (1) { k = k - 1; opaque<a label>();
-void shared(volatile int *flag, _Atomic int *count, int k) { k = *flag; *count = 1; __asm__("" : "+r"(k)); }
+void shared(volatile int *flag, _Atomic int *count, int k) { k = *flag; k = *count; __asm__("" : "+r"(k)); }
 //~ opaque<a volatile access>(flag); k = ?; opaque<an atomic access>(count);
 //~ opaque<inline assembly>(k);
 void jumps(jmp_buf to) { if (setjmp(to)) return; }

@@ -110,7 +110,8 @@ fn functions_that_a_library_calls_have_hidden_callers() {
 
 #[test]
 fn constants_keep_their_spelling() {
-    let text = "#define N (2 * 8)\n#define LOOSE 1 + 1\n#define TWICE 1\n#undef TWICE\n#define TWICE 2\nenum { K = 3 };\n\
+    let text = "#define N (2 * 8)\n#define LOOSE 1 + 1\n#define TWICE 1\n#undef TWICE\n#define TWICE 2\n\
+        enum { K = 3 }; \
         double f(void) { return N + LOOSE + TWICE + K + 0x10 + 1e-3f; }";
     let program = lower_text("a.c", text).unwrap();
     let mut spellings = Vec::new();
