@@ -1,0 +1,4 @@
+//! Closing and printing regions.
+
+mod differential;
+mod reprint;
