@@ -63,8 +63,8 @@ pub(super) fn operands<'e>(left: &'e Expr, right: &'e Expr, compares: bool) -> (
                 || !is_signed(&inner.ty)
                 || inner.as_int().is_some_and(|n| n >= 0)
         };
-        let is_exact = |inner: &Cow<Expr>| operand.ty == ty || inner.as_int() == operand.as_int().or(Some(i128::MAX));
-        unconverted(operand).filter(is_quiet).filter(is_exact)
+
+        unconverted(operand).filter(|inner| operand.ty == ty && is_quiet(inner))
     };
     let (left_bare, right_bare) = (bare(left), bare(right));
     let (left, right) = (Cow::Borrowed(left), Cow::Borrowed(right));

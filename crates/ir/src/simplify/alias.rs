@@ -1,7 +1,7 @@
 //! Whether a statement can change the value of an expression. It assumes no more than the user's compiler does.
 
 use super::census::{Census, names};
-use crate::{BinaryOp, Expr, ExprKind, Node, Place, PlaceKind, Region, Stmt, StmtKind, Type};
+use crate::{BinaryOp, Expr, ExprKind, FieldId, Node, Place, PlaceKind, Region, Stmt, StmtKind, Type};
 
 #[derive(Clone, Copy)]
 pub(super) struct Aliasing<'a> {
@@ -88,7 +88,12 @@ impl Aliasing<'_> {
             (PlaceKind::Field(..), _) if is_vector => true,
             _ if is_vector => !is_byte(&one.ty),
             _ if !other.ty.is_scalar() => false,
-            (PlaceKind::Field(_, first), PlaceKind::Field(_, second)) => first != second,
+            (PlaceKind::Field(_, first), PlaceKind::Field(_, second)) => {
+                // Two files may each define what is one struct to the linker.
+                let program = self.region.program;
+                let key = |field: &FieldId| (&program[*field].name, program[*field].offset, program[field.record].size);
+                key(first) != key(second)
+            }
             (PlaceKind::Field(..), PlaceKind::Var(_)) => true,
             _ => match (&one.ty, &other.ty) {
                 (first, second) if is_byte(first) || is_byte(second) => false,

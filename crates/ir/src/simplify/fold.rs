@@ -115,6 +115,7 @@ fn cast(operand: &Expr, ty: &Type) -> Option<Expr> {
         (ExprKind::Address(place), _, Type::Bool) if place.root_var().is_some() => Some(Expr::truth(true)),
         (ExprKind::Cast(inner), ..) => {
             let is_lossless = match (&inner.ty, &operand.ty) {
+                (_, Type::Int(_)) if ty.is_pointer() => false,
                 (Type::Bool, Type::Int(_)) => true,
                 (Type::Int(from), Type::Int(through)) => holds_all(*through, *from),
                 (Type::Float(from), Type::Float(through)) => from <= through,
@@ -178,7 +179,7 @@ fn binary(op: BinaryOp, left: &Expr, right: &Expr, ty: &Type) -> Option<Expr> {
         (Add | BitOr | BitXor, Some(0), _) | (Mul, Some(1), _) => Some(right.clone()),
         (Mul, Some(0), _) | (Mul, _, Some(0)) => Some(Expr::int(0, ty.clone())),
         (Add | Sub, _, Some(value @ -0x7fff_ffff..0)) => {
-            Some(Expr::binary(if op == Add { Sub } else { Add }, left.clone(), Expr::int(-value, ty.clone())))
+            Some(Expr::binary(if op == Add { Sub } else { Add }, left.clone(), integer(-value, ty)?))
         }
         (Ne | Eq, _, Some(0)) => match &left.kind {
             ExprKind::Cast(inner) if inner.ty == Type::Bool => {
@@ -188,7 +189,9 @@ fn binary(op: BinaryOp, left: &Expr, right: &Expr, ty: &Type) -> Option<Expr> {
             _ => None,
         },
         // Inlining makes these, and compilers warn of them.
-        _ if op.is_comparison() && left == right && !is_unknown(left) => Some(Expr::truth(matches!(op, Eq | Le | Ge))),
+        _ if op.is_comparison() && left == right && left.as_var().is_some() => {
+            Some(Expr::truth(matches!(op, Eq | Le | Ge)))
+        }
         _ => None,
     }
 }

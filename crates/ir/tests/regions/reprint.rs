@@ -59,7 +59,12 @@ pub fn write_reprinted(program: &Program, sites: &[LoopId], folder: &Path) {
 pub fn build(compiler: &str, sources: &[PathBuf], flags: &[String], folder: &Path) -> Result<PathBuf, String> {
     let names = sources.iter().map(|source| source.file_name().unwrap());
     let mut command = Command::new(compiler);
-    command.current_dir(folder).args(["-O1", "-ffp-contract=off"]).args(flags).args(names).args(["-lm", "-o", "program"]);
+    command
+        .current_dir(folder)
+        .args(["-O1", "-ffp-contract=off"])
+        .args(flags)
+        .args(names)
+        .args(["-lm", "-o", "program"]);
     let built = command.output().unwrap();
     if built.status.success() { Ok(folder.join("program")) } else { Err(String::from_utf8_lossy(&built.stderr).into()) }
 }

@@ -45,7 +45,7 @@ int main(void)
     for (unsigned i = N; i > 0; i--) {
         hash = rotate(hash, 5) ^ (bytes[i - 1] + 0x9e3779b9u) ^ (hash & 3 << i % 4);
         hash += -1 < (int)i;
-        hash -= (unsigned)-1 / i + (halve(hash) < 0) + truthy(hash & 256) + truthy(0.25 * (i & 1));
+        hash -= (unsigned)-1 / i + (halve(hash) < 0) + truthy(hash & 256) + truthy(d[i - 1]);
         bytes[i - 1] += 200;
         bytes[i - 1] >>= 1;
         bytes[i - 1] *= 1.5;
