@@ -65,6 +65,7 @@ pub struct Var {
     pub is_reference: bool,
     pub is_const: bool,
     pub is_restrict: bool,
+    pub disguise: Option<crate::Disguise>,
     /// The value of a `const` or `constexpr` scalar whose initialiser is a constant.
     pub constant: Option<Expr>,
 }
@@ -171,6 +172,7 @@ impl Var {
             is_reference: false,
             is_const: false,
             is_restrict: false,
+            disguise: None,
             constant: None,
         }
     }

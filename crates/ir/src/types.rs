@@ -114,6 +114,16 @@ pub struct Field {
     /// A reference, whose `ty` is a pointer.
     pub is_reference: bool,
     pub is_restrict: bool,
+    pub disguise: Option<Disguise>,
+}
+
+/// What the scalars that a variable or field is, holds or points at are to C++, which converts neither by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Disguise {
+    /// An integer in the typed form.
+    Enumeration,
+    /// A pointer in the typed form.
+    Iterator,
 }
 
 impl Type {

@@ -200,6 +200,7 @@ impl Lowering<'_> {
             is_reference: matches!(model.type_kind(id), TypeKind::Reference(_)),
             is_const: !decays && source.is_some_and(|ty| ty.is_const),
             is_restrict: source.is_some_and(|ty| ty.is_restrict) || (decays && is_named_restrict()),
+            disguise: node.ty.and_then(|ty| self.disguise(ty)),
             constant: node.value.and_then(|value| constant_expr(value, ty.clone())),
             ty,
         }

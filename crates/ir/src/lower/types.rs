@@ -27,6 +27,21 @@ impl<'m> Lowering<'m> {
         }
     }
 
+    pub fn disguise(&self, id: TypeId) -> Option<Disguise> {
+        let source = &self.model[self.model[id].unqualified];
+        let is_builtin = |word| matches!(word, "unsigned" | "signed" | "char" | "short" | "int" | "long" | "__int128");
+        match source.kind {
+            TypeKind::Int { .. } => (!source.spelling.split(' ').all(is_builtin)).then_some(Disguise::Enumeration),
+            TypeKind::Pointer(inner) | TypeKind::Reference(inner) | TypeKind::Array(inner, _) => self.disguise(inner),
+            TypeKind::Record { declaration, ref arguments } => match self.model[declaration].name.as_str() {
+                "__normal_iterator" => Some(Disguise::Iterator),
+                "vector" | "array" => self.disguise(*arguments.first()?),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
     pub fn ty(&mut self, id: TypeId) -> Type {
         let id = self.model[id].unqualified;
         let source = &self.model[id];
@@ -197,6 +212,7 @@ impl<'m> Lowering<'m> {
                 is_public: field.is_public,
                 is_reference: matches!(model.type_kind(node), TypeKind::Reference(_)),
                 is_restrict: source.is_some_and(|ty| ty.is_restrict),
+                disguise: model[node].ty.and_then(|ty| self.disguise(ty)),
                 ..plain_field(
                     if is_anonymous { "" } else { &model[node].name },
                     self.type_of(node),
@@ -325,5 +341,6 @@ fn plain_field(name: &str, ty: Type, offset: u64) -> Field {
         is_public: true,
         is_reference: false,
         is_restrict: false,
+        disguise: None,
     }
 }

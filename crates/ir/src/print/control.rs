@@ -151,7 +151,7 @@ impl Printer<'_> {
         };
         let bare = conversion::unconverted(&counter.bound)
             .filter(|bare| compared == counter.bound.ty && converts(bare) && is_quiet(bare));
-        let tested = match place.ty.is_pointer() || converts(&counter.bound) {
+        let tested = match (place.ty.is_pointer() || converts(&counter.bound)) && self.disguise(&place).is_none() {
             true => name.clone(),
             false => self.expr(&place.clone().load().cast(counter.bound.ty.clone()))?,
         };
@@ -163,6 +163,8 @@ impl Printer<'_> {
             Some(_) => format!("{name} {}= {}", op.symbol(), self.expr(&conversion::count(&step))?),
             None => format!("{name} {}= {}", op.symbol(), self.expr(&step)?),
         };
-        Ok(format!("for ({target} = {start}; {tested} {} {bound}; {advance})", counter.test.symbol()))
+        let first =
+            if counter.start.as_var() == Some(counter.var) { String::new() } else { format!("{target} = {start}") };
+        Ok(format!("for ({first}; {tested} {} {bound}; {advance})", counter.test.symbol()))
     }
 }

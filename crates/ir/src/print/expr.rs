@@ -2,7 +2,7 @@
 
 use super::conversion::{self, is_bit_field, promoted};
 use super::{Printer, Unprintable};
-use crate::{BinaryOp, Expr, ExprKind, FloatType, MathFn, PlaceKind, Rank, Type, UnaryOp};
+use crate::{BinaryOp, Disguise, Expr, ExprKind, FloatType, MathFn, PlaceKind, Rank, Type, UnaryOp};
 
 /// How tightly an operator binds, from loose to tight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -83,7 +83,13 @@ impl Printer<'_> {
                 // A narrow bit-field is promoted to `int` whatever its declared type.
                 let is_wide = matches!(expr.ty, Type::Int(int) if int.rank >= Rank::Int) && expr.ty != Type::INT;
                 let code = self.load(place)?;
-                if is_wide && is_bit_field(self.region.program, place) { self.cast(code, &expr.ty) } else { Ok(code) }
+                match self.disguise(place) {
+                    // Unlike `&*it`, this is defined at the end of a vector.
+                    Some(Disguise::Iterator) => Ok(Code::primary(format!("{}.operator->()", code.at(Level::Postfix)))),
+                    Some(Disguise::Enumeration) => self.cast(code, &expr.ty),
+                    None if is_wide && is_bit_field(self.region.program, place) => self.cast(code, &expr.ty),
+                    None => Ok(code),
+                }
             }
             ExprKind::Address(place) => match &place.kind {
                 PlaceKind::Index(array, index) if index.as_int() == Some(0) && index.origin.spelling.is_none() => {
@@ -147,13 +153,13 @@ impl Printer<'_> {
     }
 
     fn conversion(&mut self, operand: &Expr, ty: &Type) -> Printed {
-        let code = match operand.as_place() {
+        let code = match operand.as_place().filter(|_| ty.is_int() && operand.ty.is_int()) {
             Some(place) => self.load(place)?,
             None => self.value(operand)?,
         };
         match (&operand.ty, ty) {
             (Type::Bool, Type::Bool) => Ok(code),
-            (Type::Bool, &Type::INT) if !self.site.is_cpp() && operand.as_place().is_none() => Ok(code),
+            (Type::Bool, &Type::INT) if !self.site.is_cpp() => Ok(code),
             (_, Type::Bool) => Ok(code.infix(BinaryOp::Ne, Code::primary("0"))),
             (Type::Int(_), Type::Int(_) | Type::Float(_)) if self.is_message => Ok(code),
             _ => self.cast(code, ty),
@@ -163,6 +169,7 @@ impl Printer<'_> {
     fn binary(&mut self, op: BinaryOp, left: &Expr, right: &Expr) -> Printed {
         match op {
             BinaryOp::And | BinaryOp::Or => Ok(self.condition(left)?.infix(op, self.condition(right)?)),
+            BinaryOp::Offset if right.as_int() == Some(0) && crate::simplify::is_plain(right) => self.value(left),
             BinaryOp::Offset => {
                 let (op, distance) = signed_step(right);
                 Ok(self.value(left)?.infix(op, self.value(&conversion::count(&distance))?))

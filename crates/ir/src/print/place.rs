@@ -2,7 +2,7 @@
 
 use super::expr::{Code, Level, Printed};
 use super::{Printer, Unprintable, accessor_name, conversion};
-use crate::{BinaryOp, Expr, ExprKind, FieldId, Place, PlaceKind, RecordId, Type};
+use crate::{BinaryOp, Disguise, Expr, ExprKind, FieldId, Place, PlaceKind, RecordId, Type};
 
 impl Printer<'_> {
     /// The place is a reference of the user's, so that its name stands for what it points at.
@@ -11,6 +11,37 @@ impl Printer<'_> {
             PlaceKind::Var(var) => self.region.var(var).is_reference && (self.is_message || !self.is_new(var)),
             PlaceKind::Field(_, field) => self.region.program[field].is_reference,
             _ => false,
+        }
+    }
+
+    /// What C++ takes the scalar at `place` for, if not for what the typed form does.
+    pub(super) fn disguise(&self, place: &Place) -> Option<Disguise> {
+        let fits = |disguise: &Disguise| match disguise {
+            Disguise::Enumeration => place.ty.is_int(),
+            Disguise::Iterator => place.ty.is_pointer() && !self.is_reference(place),
+        };
+        self.declared_disguise(place).filter(fits).filter(|_| self.site.is_cpp() && !self.is_message)
+    }
+
+    fn declared_disguise(&self, place: &Place) -> Option<Disguise> {
+        match &place.kind {
+            PlaceKind::Var(var) => self.region.var(*var).disguise.filter(|_| !self.is_new(*var)),
+            PlaceKind::Field(_, field) => self.region.program[*field].disguise,
+            PlaceKind::Index(array, _) => self.declared_disguise(array),
+            PlaceKind::Deref(pointer) => match &crate::simplify::base(pointer).kind {
+                ExprKind::Load(holder) | ExprKind::Address(holder) | ExprKind::VectorData(holder) => {
+                    self.declared_disguise(holder)
+                }
+                _ => None,
+            },
+        }
+    }
+
+    /// Code for a pointer that is only dereferenced, for which an iterator will do.
+    fn dereferenced(&mut self, pointer: &Expr) -> Printed {
+        match pointer.as_place() {
+            Some(place) => self.load(place),
+            None => self.value(pointer),
         }
     }
 
@@ -25,6 +56,13 @@ impl Printer<'_> {
                 .or_else(|| crate::copied_from(self.region.program, self.region.function, var).cloned())
         {
             return self.value(&value);
+        }
+        if let PlaceKind::Field(object, field) = &place.kind
+            && !self.is_message
+            && !self.site.can_access(*field)
+            && let Some(getter) = self.site.getter(*field)
+        {
+            return self.method(object, getter);
         }
         let code = self.named(place)?;
         Ok(if self.is_reference(place) { code.prefixed("&") } else { code })
@@ -76,11 +114,11 @@ impl Printer<'_> {
                         },
                         _ => self.value(base)?,
                     },
-                    _ => self.value(base)?,
+                    _ => self.dereferenced(base)?,
                 };
                 self.subscript(base, index)
             }
-            _ => Ok(self.value(pointer)?.prefixed("*")),
+            _ => Ok(self.dereferenced(pointer)?.prefixed("*")),
         }
     }
 
@@ -89,7 +127,7 @@ impl Printer<'_> {
         let code = self.location(object)?;
         match &object.kind {
             PlaceKind::Deref(pointer) if code.text.starts_with('*') => {
-                Ok(format!("{}->", self.value(pointer)?.at(Level::Postfix)))
+                Ok(format!("{}->", self.dereferenced(pointer)?.at(Level::Postfix)))
             }
             _ => Ok(format!("{}.", code.at(Level::Postfix))),
         }

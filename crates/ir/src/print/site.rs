@@ -8,8 +8,8 @@ use hotloop_source::Span;
 use super::Unprintable;
 use super::text::{Preceding, words};
 use crate::{
-    Callee, Expr, FieldId, Function, FunctionId, FunctionKind, Language, MathFn, Node, PlaceKind, Program, RecordId,
-    Region, StmtKind, Storage, Type, Unit, Var, VarId, walk,
+    Callee, Expr, FieldId, Function, FunctionId, FunctionKind, Language, MathFn, Node, Place, PlaceKind, Program,
+    RecordId, Region, Stmt, StmtKind, Storage, Type, Unit, Var, VarId, walk,
 };
 
 const KEYWORDS: &str = "alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl \
@@ -25,6 +25,10 @@ const LIBRARY: &str = "std size_t malloc calloc free memcpy memmove memset abs l
 pub(super) struct Site<'p> {
     program: &'p Program,
     pub span: Span,
+    /// The first clause of a `for` that does more than start its counter.
+    setup: Option<Span>,
+    /// A counter from `setup` that the region's root declares for itself.
+    own_counter: Option<VarId>,
     pub language: Language,
     /// The function that holds the loop, then those around it if it is a lambda.
     functions: Vec<&'p Function>,
@@ -56,6 +60,8 @@ impl<'p> Site<'p> {
         Site {
             program,
             span: program[region.site].span,
+            setup: program[region.site].setup,
+            own_counter: region.root.counter().filter(|counter| counter.declares).map(|counter| counter.var),
             language: program[functions[0].unit].language,
             functions,
             preceding: OnceCell::new(),
@@ -91,11 +97,20 @@ impl<'p> Site<'p> {
 
     fn mentions(&self) -> &Mentions<'p> {
         self.mentions.get_or_init(|| {
+            // Lowering copies simple getters into loop headers, where their names are not written.
+            let is_written = |place: &Place, name: &str| {
+                place
+                    .origin
+                    .span
+                    .is_some_and(|span| self.is_own(span) && words(self.program.files.text(span)).last() == Some(name))
+            };
             let mut found = Mentions::default();
             walk(&self.function().body, &mut |node| match node {
                 Node::Place(place) => match place.kind {
-                    PlaceKind::Var(var) => found.vars.extend([var]),
-                    PlaceKind::Field(_, field) => found.fields.extend([field]),
+                    PlaceKind::Var(var) if is_written(place, &self.program[var].name) => found.vars.extend([var]),
+                    PlaceKind::Field(_, field) if is_written(place, &self.program[field].name) => {
+                        found.fields.extend([field])
+                    }
                     _ => {}
                 },
                 Node::Stmt(stmt) => match &stmt.kind {
@@ -106,9 +121,7 @@ impl<'p> Site<'p> {
                     StmtKind::Loop(inner) if inner.site.is_some_and(|id| self.program[id].span == self.span) => {
                         found.declared_in_loop.extend(crate::simplify::declared(std::slice::from_ref(stmt)));
                     }
-                    StmtKind::Declare(var) if stmt.origin.span.is_some_and(|span| self.span.contains(span)) => {
-                        found.declared_in_loop.insert(*var);
-                    }
+
                     _ => {}
                 },
                 Node::Expr(_) => {}
@@ -127,7 +140,10 @@ impl<'p> Site<'p> {
                 var.scope.is_some_and(|scope| scope.contains(self.span))
                     && !var.span.is_some_and(|span| span.file == self.span.file && span.start >= self.span.start)
             };
-            self.vars().filter(|(_, var)| var.storage != Storage::Temporary && is_around(var)).collect()
+            let is_set_up = |var: &Var| self.setup.zip(var.span).is_some_and(|(setup, span)| setup.contains(span));
+            self.vars()
+                .filter(|(_, var)| var.storage != Storage::Temporary && (is_around(var) || is_set_up(var)))
+                .collect()
         })
     }
 
@@ -172,12 +188,12 @@ impl<'p> Site<'p> {
         let program = self.program;
         let mut names: HashSet<_> = words(program.files.text(self.span)).collect();
         let members = program.records.iter().flat_map(|record| &record.fields).map(|field| &field.name);
-        let inner_vars = self.mentions().declared_in_loop.iter().map(|&var| &program[var].name);
+        let inner_vars = self.vars().filter(|(id, _)| self.is_new(*id)).map(|(_, var)| &var.name);
         for name in members.chain(inner_vars) {
             names.remove(name.as_str());
         }
         names.extend(KEYWORDS.split(' ').chain(LIBRARY.split(' ')));
-        names.extend(self.locals().iter().map(|(_, var)| var.name.as_str()));
+        names.extend(self.locals().iter().filter(|(id, _)| !self.is_new(*id)).map(|(_, var)| var.name.as_str()));
         names.extend(program.vars.iter().filter(|var| is_global(var)).map(|var| var.name.as_str()));
         names.extend(program.functions.iter().filter(|f| f.kind == FunctionKind::Free).map(|f| f.name.as_str()));
         names.extend(&self.mentions().externals);
@@ -189,7 +205,9 @@ impl<'p> Site<'p> {
 
     /// The variable has no name at the loop until printed code declares it.
     pub fn is_new(&self, id: VarId) -> bool {
-        id.0 as usize >= self.program.vars.len() || self.mentions().declared_in_loop.contains(&id)
+        id.0 as usize >= self.program.vars.len()
+            || self.own_counter == Some(id)
+            || self.mentions().declared_in_loop.contains(&id)
     }
 
     pub fn is_this(&self, id: VarId) -> bool {
@@ -325,6 +343,27 @@ impl<'p> Site<'p> {
 
     pub fn can_access(&self, id: FieldId) -> bool {
         self.program[id].is_public || self.class() == Some(id.record) || self.names_field(id)
+    }
+
+    /// A `const` method that only returns the field, and that the function's own text calls.
+    pub fn getter(&self, id: FieldId) -> Option<&'p str> {
+        let has = |span: Span, word: &str| words(self.program.files.text(span)).any(|found| found == word);
+        let returns_field = |method: &Function| match (&method.params[..], &method.body[..]) {
+            ([this], [Stmt { kind: StmtKind::Return(Some(value)), .. }]) => matches!(
+            value.as_place().map(|place| &place.kind),
+            Some(PlaceKind::Field(whole, field)) if *field == id && (**whole).clone().address().as_var() == Some(*this)
+            ),
+            _ => false,
+        };
+        let is_fixed =
+            |span| !has(span, "virtual") && self.program[id.record].fields.iter().all(|field| !field.name.is_empty());
+        let mut methods = self.program.functions.iter().filter(|method| method.kind == FunctionKind::Method(id.record));
+        methods
+            .find(|method| {
+                returns_field(method) && has(method.span, "const") && has(self.function().span, &method.name)
+            })
+            .filter(|_| self.program[id.record].span.is_some_and(is_fixed))
+            .map(|method| method.name.as_str())
     }
 
     /// The field's bare name means `this->field`.

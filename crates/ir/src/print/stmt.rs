@@ -213,6 +213,11 @@ impl Printer<'_> {
         if matches!(&place.ty, Type::Array(array) if !array.is_class) {
             return Err(Unprintable("it copies a whole array".into()));
         }
+        if self.disguise(place).is_some() {
+            let (target, code) = (self.place(place)?, self.value(value)?);
+            let operand = if place.ty.is_pointer() { self.cast(code, &place.ty)? } else { code };
+            return Ok(format!("(__typeof__({target}))({})", operand.text));
+        }
         let code = self.value(&conversion::assigned(value))?;
         let is_mutable = |var: &VarId| self.is_new(*var) && !self.const_pointers.contains(var);
         let is_own_source = value.as_var().is_some_and(|var| is_mutable(&var));
@@ -226,7 +231,9 @@ impl Printer<'_> {
 
     fn assignment(&mut self, place: &Place, value: &Expr) -> Lines {
         let target = self.location(place)?;
-        let Some((op, operand)) = update(place, value) else {
+        let Some((op, operand)) =
+            update(place, value).filter(|_| self.disguise(place) != Some(crate::Disguise::Enumeration))
+        else {
             return Ok(format!("{} = {}", target.text, self.assigned(place, value)?));
         };
         if operand.as_int() == Some(1)
@@ -254,7 +261,10 @@ fn update(place: &Place, value: &Expr) -> Option<(BinaryOp, Expr)> {
             let (op, distance) = signed_step(right);
             is_target(left).then(|| (op, conversion::count(&distance).into_owned()))
         }
-        BinaryOp::Shl | BinaryOp::Shr => is_target(left).then(|| (*op, conversion::count(right).into_owned())),
+        BinaryOp::Shl | BinaryOp::Shr => {
+            let bare = conversion::unconverted(left).filter(|inner| conversion::promoted(&inner.ty) == left.ty);
+            is_target(bare.as_deref().unwrap_or(left)).then(|| (*op, conversion::count(right).into_owned()))
+        }
         _ => {
             let (left, right) = conversion::operands(left, right, false);
             is_target(&left).then(|| (*op, right.into_owned()))

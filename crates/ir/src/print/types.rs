@@ -29,6 +29,9 @@ impl Printer<'_> {
             Type::Void => "void".into(),
             Type::Bool if self.site.is_cpp() || self.site.is_macro("bool") => "bool".into(),
             Type::Bool => "_Bool".into(),
+            &Type::SIZE if !self.is_message && self.site.declares("size_t") && self.site.is_macro("NULL") => {
+                "size_t".into()
+            }
             Type::Int(int) => integer(*int).into(),
             Type::Float(FloatType::Float) => "float".into(),
             Type::Float(FloatType::Double) => "double".into(),

@@ -1,8 +1,11 @@
 //! Replaces calls by copies of their callees.
 
-use crate::simplify::{Renaming, any_holds, declared, for_each_list};
+use std::collections::HashSet;
+
+use crate::simplify::{Renaming, any_holds, declared, fold, for_each_list, lengths};
 use crate::{
-    Call, Callee, Function, FunctionId, FunctionKind, Label, Node, Place, Region, Stmt, StmtKind, Storage, Type, walk,
+    Call, Callee, Expr, ExprKind, Function, FunctionId, FunctionKind, Label, Node, Place, Region, Stmt, StmtKind,
+    Storage, Type, walk,
 };
 
 /// The most statements that a callee may have, and that all the copies in a region may have together.
@@ -45,8 +48,9 @@ impl Inliner<'_, '_> {
         }
         self.budget -= size;
 
-        // `restrict` speaks of one call, and a region holds many.
         let mut renaming = outer.clone();
+        bind_lengths(callee, call, &mut renaming);
+        // `restrict` speaks of one call, and a region holds many.
         renaming.add(self.region, &declared(&callee.body), |var| (var.is_restrict, var.scope) = (false, None));
         renaming.add(self.region, &callee.params, |var| {
             (var.is_restrict, var.scope, var.storage) = (false, None, Storage::Temporary);
@@ -71,7 +75,7 @@ impl Inliner<'_, '_> {
         let mut kinds = Vec::new();
         for (&param, arg) in callee.params.iter().zip(&call.args) {
             let place = self.region.place(renaming.var(param));
-            let value = arg.clone().cast(place.ty.clone());
+            let value = without_pointer_cast(arg).clone().cast(place.ty.clone());
             kinds.extend([StmtKind::Declare(renaming.var(param)), StmtKind::Assign(place, value)]);
         }
         kinds.push(StmtKind::Block(end, body));
@@ -89,6 +93,28 @@ impl Inliner<'_, '_> {
             && callee.params.iter().all(|&param| is_assignable(&program[param].ty))
             && is_assignable(&callee.result)
             && !any_holds(&callee.body, &|kind| matches!(kind, StmtKind::Opaque { .. }))
+    }
+}
+
+/// Gives the lengths in `double a[n][n]` in the caller's terms where those are fixed, so that the types of argument
+/// and parameter agree.
+fn bind_lengths(callee: &Function, call: &Call, renaming: &mut Renaming) {
+    let mut fixed = HashSet::new();
+    call.args.iter().for_each(|arg| lengths(&without_pointer_cast(arg).ty, &mut fixed));
+    for (&param, arg) in callee.params.iter().zip(&call.args) {
+        match fold(arg.clone()) {
+            Expr { kind: ExprKind::Int(length), .. } => renaming.set_length(param, Expr::int(length, Type::LONG)),
+            length if length.as_var().is_some_and(|var| fixed.contains(&var)) => renaming.set_length(param, length),
+            _ => {}
+        }
+    }
+}
+
+/// The type that a pointer is converted to may name the callee's parameters.
+fn without_pointer_cast(arg: &Expr) -> &Expr {
+    match &arg.kind {
+        ExprKind::Cast(inner) if arg.ty.is_pointer() && inner.ty.is_pointer() => inner,
+        _ => arg,
     }
 }
 

@@ -8,9 +8,7 @@ use std::sync::Arc;
 use surroundings::Surroundings;
 pub(crate) use surroundings::copied_from;
 
-use crate::{
-    Expr, FunctionId, Label, Loop, LoopForm, LoopId, Place, Program, Stmt, StmtKind, Type, Var, VarId, simplify,
-};
+use crate::{Expr, FunctionId, Label, Loop, LoopId, Place, Program, Stmt, StmtKind, Type, Var, VarId, simplify};
 
 /// A loop in which calls are inlined, references and `this` are replaced by what they refer to, and records and
 /// short arrays declared inside are split into scalars, each as far as possible.
@@ -20,8 +18,8 @@ pub struct Region<'p> {
     pub site: LoopId,
     /// Which of the site's functions it was taken from.
     pub function: FunctionId,
-    /// What the loop's text does before `root` starts, as `k = 0` in `for (i = 0, k = 0; ...)`. Mostly empty. Code that
-    /// replaces the loop's text starts with these statements, in a block of its own.
+    /// The text of the site's `setup` as a `Verbatim` line, which must run before `root` and declares variables that
+    /// `root` may use. Empty if there is none, or if `root` has taken it in so that running it makes no difference.
     pub prelude: Vec<Stmt>,
     /// An `Exit` whose block is not inside it, or a `Return`, leaves the loop early.
     pub root: Loop,
@@ -34,22 +32,32 @@ pub struct Region<'p> {
 impl<'p> Region<'p> {
     /// `None` if lowering left the loop out of `function`, inside an opaque statement.
     pub fn close(program: &'p Program, site: LoopId, function: FunctionId) -> Option<Region<'p>> {
-        let (before, text) = locate(program, site, &program[function].body)?;
-        let (prelude, root) = take_apart(site, text.to_vec())?;
+        let (before, last) = locate(site, &program[function].body)?;
+        let root = as_loop(site, last)?.clone();
         let surroundings = Arc::new(Surroundings::of(program, function));
-        let next_label = surroundings.free_label;
-        let mut region = Region { program, site, function, prelude, root, added: Vec::new(), next_label, surroundings };
+        let (prelude, added, next_label) = (Vec::new(), Vec::new(), surroundings.free_label);
+        let mut region = Region { program, site, function, prelude, root, added, next_label, surroundings };
 
-        let mut body = text.to_vec();
-        inline::inline_calls(&mut region, &mut body);
-        simplify::simplify(&mut region, &mut body);
-        if let Some((prelude, mut root)) = take_apart(site, body) {
-            if prelude.is_empty() && program[site].form != LoopForm::Do {
-                simplify::count_while(&region, before, &mut root);
+        if let Some(setup) = program[site].setup {
+            let is_inside = |stmt: &&Stmt| stmt.origin.span.is_some_and(|span| program[site].span.contains(span));
+            let own = &before[before.len() - before.iter().rev().take_while(is_inside).count()..];
+            if !own.is_empty() && region.close_root(own.iter().chain([last]).cloned().collect()) {
+                return Some(region);
             }
-            (region.prelude, region.root) = (prelude, root);
+            region.prelude.push(Stmt::verbatim(program.files.text(setup).to_string()));
         }
-        Some(region)
+        region.close_root(vec![last.clone()]);
+        let mut root = region.root.clone();
+        simplify::copy_start(&region, before, &mut root);
+        Some(Region { root, ..region })
+    }
+
+    /// Takes `body` for the root if it comes down to just the loop.
+    fn close_root(&mut self, mut body: Vec<Stmt>) -> bool {
+        inline::inline_calls(self, &mut body);
+        simplify::simplify(self, &mut body);
+        let [only] = &body[..] else { return false };
+        as_loop(self.site, only).map(|root| self.root = root.clone()).is_some()
     }
 
     pub fn var(&self, id: VarId) -> &Var {
@@ -102,34 +110,24 @@ impl<'p> Region<'p> {
     }
 }
 
-/// The statements that the text of a loop was lowered to, after those that come before them in their list.
-fn locate<'p>(program: &Program, site: LoopId, body: &'p [Stmt]) -> Option<(&'p [Stmt], &'p [Stmt])> {
-    if let Some(at) = body.iter().position(|stmt| is_loop(site, stmt)) {
-        let is_inside = |stmt: &&Stmt| stmt.origin.span.is_some_and(|span| program[site].span.contains(span));
-        let own =
-            if program[site].frozen.is_some() { 0 } else { body[..at].iter().rev().take_while(is_inside).count() };
-        return Some((&body[..at - own], &body[at - own..=at]));
+/// The statement of a loop, after those that come before it in its list.
+fn locate(site: LoopId, body: &[Stmt]) -> Option<(&[Stmt], &Stmt)> {
+    if let Some(at) = body.iter().position(|stmt| as_loop(site, stmt).is_some()) {
+        return Some((&body[..at], &body[at]));
     }
     body.iter().find_map(|stmt| match &stmt.kind {
-        StmtKind::If(_, then, otherwise) => locate(program, site, then).or_else(|| locate(program, site, otherwise)),
-        StmtKind::Loop(inner) => locate(program, site, &inner.body),
-        StmtKind::Block(_, inner) => locate(program, site, inner),
+        StmtKind::If(_, then, otherwise) => locate(site, then).or_else(|| locate(site, otherwise)),
+        StmtKind::Loop(inner) => locate(site, &inner.body),
+        StmtKind::Block(_, inner) => locate(site, inner),
         _ => None,
     })
 }
 
-/// Whether `stmt` is the loop, with or without the block of its `break`.
-fn is_loop(site: LoopId, stmt: &Stmt) -> bool {
-    match &stmt.kind {
-        StmtKind::Block(_, inner) => matches!(&inner[..], [only] if only.as_loop().is_some() && is_loop(site, only)),
-        _ => stmt.as_loop().is_some_and(|found| found.site == Some(site)),
-    }
-}
-
-fn take_apart(site: LoopId, mut body: Vec<Stmt>) -> Option<(Vec<Stmt>, Loop)> {
-    match body.pop().filter(|last| is_loop(site, last))?.kind {
-        StmtKind::Block(_, inner) => Some((body, take_apart(site, inner)?.1)),
-        StmtKind::Loop(root) => Some((body, *root)),
-        _ => None,
-    }
+/// The loop of `site`, if `stmt` is that with or without the block of its `break`.
+fn as_loop(site: LoopId, stmt: &Stmt) -> Option<&Loop> {
+    let inner = match &stmt.kind {
+        StmtKind::Block(_, inner) if inner.len() == 1 => &inner[0],
+        _ => stmt,
+    };
+    inner.as_loop().filter(|found| found.site == Some(site))
 }

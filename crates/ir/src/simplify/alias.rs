@@ -127,7 +127,8 @@ pub(super) fn path(place: &Place) -> Vec<&Place> {
     steps
 }
 
-fn base(pointer: &Expr) -> &Expr {
+/// A pointer without what is added to it.
+pub(crate) fn base(pointer: &Expr) -> &Expr {
     match &pointer.kind {
         ExprKind::Binary(BinaryOp::Offset, inner, _) => base(inner),
         _ => pointer,

@@ -88,7 +88,7 @@ impl Census {
 }
 
 /// Adds the variables that hold the lengths of the arrays in `ty`.
-fn lengths(ty: &Type, vars: &mut HashSet<VarId>) {
+pub(crate) fn lengths(ty: &Type, vars: &mut HashSet<VarId>) {
     if let Type::Array(array) = ty
         && let Some(length) = &array.length
     {

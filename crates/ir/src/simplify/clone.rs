@@ -23,6 +23,8 @@ pub fn substitute(body: &mut [Stmt], var: VarId, value: &Expr) {
 #[derive(Clone, Default)]
 pub(crate) struct Renaming {
     vars: HashMap<VarId, VarId>,
+    /// What variables stand for in the lengths of arrays.
+    lengths: HashMap<VarId, Expr>,
 }
 
 impl Renaming {
@@ -36,6 +38,10 @@ impl Renaming {
             adjust(&mut var);
             region.add_var(var);
         }
+    }
+
+    pub fn set_length(&mut self, var: VarId, length: Expr) {
+        self.lengths.insert(var, length);
     }
 
     pub fn var(&self, var: VarId) -> VarId {
@@ -73,12 +79,15 @@ impl Renaming {
     }
 
     fn ty(&self, ty: &mut Type) {
-        change_lengths(ty, &mut |length| NodeMut::Expr(length).rewrite(&mut |node| self.rename(node)));
+        change_lengths(ty, &mut |length| match length.as_var().and_then(|var| self.lengths.get(&var)) {
+            Some(known) => *length = known.clone(),
+            None => NodeMut::Expr(length).rewrite(&mut |node| self.rename(node)),
+        });
     }
 }
 
 /// Calls `each` on the lengths of the variable-length arrays in `ty`.
-pub(super) fn change_lengths(ty: &mut Type, each: &mut dyn FnMut(&mut Expr)) {
+fn change_lengths(ty: &mut Type, each: &mut dyn FnMut(&mut Expr)) {
     if !has_variable_length(ty) {
         return;
     }

@@ -72,9 +72,7 @@ fn folded(expr: &Expr) -> Option<Expr> {
         },
         ExprKind::Load(place) => match &place.kind {
             // A function that returns a reference to the larger of two values.
-            PlaceKind::Deref(Expr { kind: ExprKind::Select(condition, then, otherwise), .. })
-                if expr.ty.is_scalar() =>
-            {
+            PlaceKind::Deref(Expr { kind: ExprKind::Select(condition, then, otherwise), .. }) => {
                 let load = |pointer: &Expr| fold(pointer.clone().deref().load());
                 Some(Expr::select((**condition).clone(), load(then), load(otherwise)))
             }

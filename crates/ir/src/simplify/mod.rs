@@ -6,6 +6,7 @@
 mod alias;
 mod census;
 mod clone;
+mod coalesce;
 mod control;
 mod counted;
 mod dead;
@@ -21,8 +22,10 @@ pub use fold::{fold, fold_constants, negation};
 pub use propagate::propagate;
 pub use split::split_aggregates;
 
+pub(crate) use alias::base;
+pub(crate) use census::lengths;
 pub(crate) use clone::Renaming;
-pub(crate) use counted::{count_loops, count_while};
+pub(crate) use counted::{copy_start, count_loops};
 
 use crate::{Expr, IntType, Node, Region, Stmt, StmtKind, VarId, walk};
 
@@ -35,6 +38,7 @@ pub fn simplify(region: &mut Region, body: &mut Vec<Stmt>) {
         let before = body.clone();
         fold_constants(region, body);
         structure(region, body);
+        coalesce::coalesce(region, body);
         propagate(region, body);
         remove_dead_code(region, body);
         split_aggregates(region, body);

@@ -105,6 +105,7 @@ impl Propagation<'_> {
                 !reads(value, |_| true) && size <= LARGEST_INDEX
             }
             _ if !is_anonymous => false,
+            ExprKind::Select(..) => false,
             _ if value.ty.is_pointer() => size <= LARGEST_ADDRESS,
             _ => size <= LARGEST_INDEX && (is_index(value) || !reads(value, |_| true)),
         };

@@ -86,6 +86,35 @@ static void pull(std::vector<sim::Body> &b, const double &dt)
     }
 }
 
+enum class Cell : unsigned char { empty, tree, fire };
+enum Phase { solid, liquid };
+struct Site { Phase phase; Cell cell; };
+
+static Cell burnt(Cell cell) { return cell == Cell::fire ? Cell::empty : Cell::fire; }
+
+static double enumerations_and_iterators(std::vector<double> values)
+{
+    std::vector<Cell> cells(8, Cell::tree);
+    Site sites[8] = {};
+    double sum = 0;
+    for (int i = 1; i < 8; i++) {
+        Cell before = cells[i - 1];
+        cells[i] = burnt(before);
+        sites[i].cell = cells[i];
+        sites[i].phase = sites[i - 1].phase == solid ? liquid : solid;
+        sum += sites[i].phase + static_cast<int>(sites[i].cell);
+    }
+    auto last = values.begin();
+    for (auto it = values.begin(); it != values.end(); ++it)
+        for (auto other = it + 1; other < values.end(); other++) {
+            *other += *it * it[0];
+            last = other - 1;
+        }
+    while (last != values.begin())
+        sum += *last--;
+    return sum;
+}
+
 int main()
 {
     std::vector<sim::Body> bodies(6);
@@ -122,5 +151,5 @@ int main()
         sum += (*it)[2];
     for (const sim::Body &body : bodies)
         std::printf("%a %a %d\n", body.pos.x, body.vel.z, body.tag);
-    std::printf("%a %a\n", sum, total(b));
+    std::printf("%a %a %a\n", sum, total(b), enumerations_and_iterators({1, 2, 3, 4}));
 }
