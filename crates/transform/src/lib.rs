@@ -1,5 +1,27 @@
 //! Rewrites of the user's loops, each behind a legality check.
+//!
+//! A [`Nest`] is a loop with its proof. A [`Recipe`] names the rewrites to make, and [`render`] makes them and prints
+//! the result behind its guards.
 
+mod cost;
+mod dataflow;
 pub mod guard;
+mod in_place;
+mod interchange;
+mod kernel;
+mod layout;
+mod make;
+mod recipe;
+mod render;
+mod scalar;
 pub mod support;
+mod threads;
+mod vector;
 pub mod watch;
+
+pub use interchange::interchanged;
+pub use kernel::Nest;
+pub use recipe::Recipe;
+pub use render::{Knobs, Rendered, can_stop_early, original, render};
+pub use threads::{Threshold, threshold};
+pub use vector::{Vectorised, Vectors};

@@ -1,0 +1,138 @@
+//! The independent loops of a nest, gathered once before any rewrite.
+
+use std::collections::BTreeMap;
+
+use hotloop_analysis::{
+    Accumulator, Analyzer, Buffer, Independence, Induction, LastValue, Private, Reduction, ReductionOp, Scratch,
+    Selection,
+};
+use hotloop_ir::{Counter, Loop, LoopId, NodeMut, Place, VarId};
+
+use super::Stability;
+use crate::dataflow::each_stmt;
+
+/// Tells apart the copies that inlining makes of one loop.
+pub type Key = (LoopId, VarId);
+
+pub fn key(repeated: &Loop) -> Option<Key> {
+    Some((repeated.site?, repeated.counter()?.var))
+}
+
+/// What the iterations of an independent loop share, as in [`Independence`].
+#[derive(Clone, Debug, Default)]
+pub struct Facts {
+    pub counter_is_live: bool,
+    pub privates: Vec<Private>,
+    pub inductions: Vec<Induction>,
+    pub reductions: Vec<(Place, ReductionOp)>,
+    pub histograms: Vec<(Buffer, ReductionOp)>,
+    pub selections: Vec<Selection>,
+    pub scratch: Vec<Scratch>,
+}
+
+impl Facts {
+    fn of(proof: &Independence) -> Facts {
+        let mut facts = Facts {
+            counter_is_live: proof.counter_is_live,
+            privates: proof.privates.clone(),
+            inductions: proof.inductions.clone(),
+            selections: proof.selections.clone(),
+            scratch: proof.scratch.clone(),
+            ..Facts::default()
+        };
+        for Reduction { target, op } in proof.reductions.iter().cloned() {
+            match target {
+                Accumulator::Scalar(place) => facts.reductions.push((place, op)),
+                Accumulator::Elements(buffer) => facts.histograms.push((buffer, op)),
+            }
+        }
+        facts
+    }
+
+    /// The scalars that iterations combine their values into.
+    pub fn accumulators(&self) -> impl Iterator<Item = &Place> {
+        let selected = self.selections.iter().flat_map(|it| std::iter::once(&it.key).chain(&it.companions));
+        self.reductions.iter().map(|(place, _)| place).chain(selected)
+    }
+
+    /// Whether another order of iterations rounds differently.
+    pub fn rounds(&self) -> bool {
+        let elements = self.histograms.iter().flat_map(|(buffer, op)| buffer.uses.iter().map(move |it| (it, op)));
+        (self.reductions.iter().map(|(place, op)| (place, op)).chain(elements))
+            .any(|(place, op)| place.ty.is_float() && matches!(op, ReductionOp::Sum | ReductionOp::Product))
+    }
+
+    /// Whether something that the last iterations leave behind is read later.
+    pub fn has_last_values(&self) -> bool {
+        let privates = self.privates.iter().map(|it| it.last_value);
+        privates.chain(self.scratch.iter().map(|it| it.last_value)).any(|value| value != LastValue::Dead)
+    }
+
+    pub(super) fn nodes(&mut self, each: &mut dyn FnMut(NodeMut)) {
+        let selected = self.selections.iter_mut().flat_map(|it| std::iter::once(&mut it.key).chain(&mut it.companions));
+        (self.privates.iter_mut().map(|it| &mut it.place))
+            .chain(self.reductions.iter_mut().map(|(place, _)| place))
+            .chain(selected)
+            .for_each(|place| each(NodeMut::Place(place)));
+        let scratch = self.scratch.iter_mut().map(|it| &mut it.buffer);
+        for buffer in self.histograms.iter_mut().map(|(buffer, _)| buffer).chain(scratch) {
+            buffer.uses.iter_mut().for_each(|place| each(NodeMut::Place(place)));
+        }
+        for induction in &mut self.inductions {
+            each(NodeMut::Expr(&mut induction.step));
+            let mut place = Place::var(induction.var, hotloop_ir::Type::Void);
+            each(NodeMut::Place(&mut place));
+            induction.var = place.as_var().unwrap_or(induction.var);
+        }
+    }
+}
+
+/// An independent loop with what is known of the loops inside it.
+pub struct Nest<'p> {
+    pub proof: Independence<'p>,
+    pub(crate) counter: Counter,
+    /// It is the user's nest with its two loops swapped.
+    pub(crate) is_interchanged: bool,
+    pub(super) facts: BTreeMap<Key, Facts>,
+    pub(super) stability: Stability,
+}
+
+impl<'p> Nest<'p> {
+    pub fn new(analyzer: &Analyzer<'p>, mut proof: Independence<'p>) -> Option<Nest<'p>> {
+        let counter = proof.region.root.counter()?.clone();
+        let mut found: BTreeMap<Key, Vec<Option<Facts>>> = BTreeMap::new();
+        each_stmt(&proof.region.root.body, &mut |stmt| {
+            if let Some((inner, key)) = stmt.as_loop().and_then(|inner| Some((inner, key(inner)?))) {
+                found.entry(key).or_default().push(analyzer.nested(&proof, inner).as_ref().map(Facts::of));
+            }
+        });
+        let unambiguous = found.into_iter().filter(|(_, facts)| facts.len() == 1);
+        let mut facts: BTreeMap<Key, Facts> =
+            unambiguous.filter_map(|(key, mut facts)| Some((key, facts.pop()??))).collect();
+        proof.region.root.site = Some(proof.region.site);
+        facts.insert((proof.region.site, counter.var), Facts::of(&proof));
+        let stability = Stability::new(analyzer, &proof);
+        Some(Nest { proof, counter, is_interchanged: false, facts, stability })
+    }
+
+    /// How many loops deep it is, itself included.
+    pub fn depth(&self) -> usize {
+        crate::dataflow::height(&self.proof.region.root.body) + 1
+    }
+
+    pub fn has_histograms(&self) -> bool {
+        !self.root_facts().histograms.is_empty()
+    }
+
+    pub(crate) fn stability(&self) -> &Stability {
+        &self.stability
+    }
+
+    pub(crate) fn root_facts(&self) -> &Facts {
+        &self.facts[&(self.proof.region.site, self.counter.var)]
+    }
+
+    pub(crate) fn facts_of(&self, inner: &Loop) -> Option<&Facts> {
+        self.facts.get(&key(inner)?)
+    }
+}

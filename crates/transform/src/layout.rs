@@ -1,0 +1,58 @@
+//! Sets printed code in the user's file: its indentation, its line ends, and the loop's own text where that is kept.
+
+use bstr::{BStr, BString, ByteSlice};
+use hotloop_ir::{LoopId, Program};
+
+/// A line that stands for the loop's text.
+pub const ORIGINAL: &str = "\u{2}original";
+/// A line that stands for the loop's text with edits.
+pub const EDITED: &str = "\u{2}edited";
+
+/// `lines`, which are indented by tabs, as text for the place of the loop.
+pub fn set(program: &Program, site: LoopId, lines: &str, original: &BStr, edited: &BStr) -> BString {
+    let (span, files) = (program[site].span, &program.files);
+    let file = &files[span.file];
+    let (margin, unit) =
+        (file.indentation(span.start), indentation_unit(files.text(span), file.indentation(span.start)));
+    let starts_line = file.line_start(span.start) + margin.len() as u32 == span.start;
+    let mut text = BString::default();
+    for (number, line) in lines.lines().enumerate() {
+        if number > 0 || !starts_line {
+            text.extend(file.newline().bytes().chain(margin.bytes()));
+        }
+        let content = line.trim_start_matches('\t');
+        let indentation = unit.repeat(line.len() - content.len());
+        text.extend(&indentation);
+        match content {
+            ORIGINAL => text.extend(indented(original, &indentation).bytes()),
+            EDITED => text.extend(indented(edited, &indentation).bytes()),
+            _ => text.extend(content.bytes()),
+        }
+    }
+    text
+}
+
+/// How much further than its first line the loop's body is indented.
+fn indentation_unit<'a>(text: &'a BStr, margin: &BStr) -> &'a [u8] {
+    let deeper = text.lines().skip(1).filter_map(|line| {
+        let rest = line.strip_prefix(margin.as_bytes())?;
+        let blanks = rest.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+        (blanks > 0 && blanks < rest.len()).then(|| &rest[..blanks])
+    });
+    deeper.min_by_key(|blanks| blanks.len()).filter(|blanks| blanks.len() <= 8).unwrap_or(b"    ")
+}
+
+fn indented(text: &BStr, by: &[u8]) -> BString {
+    // Blanks would become part of a raw string, or of a token that goes on over a backslash.
+    if text.contains_str("R\"") || text.lines().any(|line| line.ends_with(b"\\")) {
+        return text.into();
+    }
+    let mut out = BString::default();
+    for (number, line) in text.lines_with_terminator().enumerate() {
+        if number > 0 && !line.trim().is_empty() {
+            out.extend(by);
+        }
+        out.extend(line);
+    }
+    out
+}

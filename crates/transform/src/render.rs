@@ -1,0 +1,254 @@
+//! Prints a rewritten nest behind its guards, with the user's loop as the fallback.
+//!
+//! ```text
+//! /* hotloop: what was done. */
+//! if (the loop runs && the proof's guards && the rewrites' assumptions && their memory is there) {
+//!     rewritten code
+//! } else {
+//!     the user's loop
+//! }
+//! ```
+
+use bstr::{BString, ByteSlice};
+use hotloop_ir::print::{Printer, Unprintable, placeholder};
+use hotloop_ir::{BinaryOp, Expr, ExprKind, Header, LoopForm, Node, Stmt, StmtKind, Type};
+use hotloop_source::{Edit, Span};
+
+use crate::dataflow::changed_by;
+use crate::kernel::Nest;
+use crate::recipe::{self, Draft, Recipe};
+use crate::support::{EXACT_VECTOR_MATH, Support, VECTOR_MATH};
+use crate::threads::{Settings, Threshold};
+use crate::vector::{Vectorised, reduction_clauses};
+use crate::{guard, layout, make};
+
+/// The choices that do not change a rewrite's shape. Each is C text, so that a harness can make it a variable.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Knobs {
+    /// The inside of `schedule(...)`; `None` is `static`. Used only if [`Rendered::takes_schedule`].
+    pub schedule: Option<String>,
+    /// An upper limit on the number of threads, which never raises what `OMP_NUM_THREADS` allows.
+    pub thread_limit: Option<String>,
+    /// A statement to run on the rewritten path, before the loop, by which a check sees that it was taken.
+    pub marker: Option<String>,
+    /// A positive `long`: run at most this many of the first iterations, to tune a long loop on a part of it. Used only
+    /// if the loop [`can_stop_early`].
+    pub iterations: Option<String>,
+    /// Starts threads however little work there is, so that a check on a small input exercises them.
+    pub always_threads: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Rendered {
+    /// One statement to put in the place of the loop's span, indented and with line ends to match.
+    pub text: BString,
+    pub support: Support,
+    /// What it does, as phrases.
+    pub steps: Vec<String>,
+    /// Built with `-ffp-contract=off`, it gives the original's bits.
+    pub is_exact: bool,
+    pub uses_threads: bool,
+    pub takes_schedule: bool,
+    pub vectorised: Vectorised,
+}
+
+pub fn can_stop_early(nest: &Nest) -> bool {
+    early_end(nest, "1").is_some()
+}
+
+/// The user's loop, changed only to obey [`Knobs::iterations`].
+pub fn original(nest: &Nest, knobs: &Knobs) -> BString {
+    let program = nest.proof.region.program;
+    let (span, edits) = (program[nest.proof.region.site].span, early_end_edits(nest, knobs));
+    program.files.edited_text(span, &edits).unwrap_or_else(|_| program.files.text(span).into())
+}
+
+fn early_end_edits(nest: &Nest, knobs: &Knobs) -> Vec<Edit> {
+    knobs.iterations.iter().filter_map(|count| early_end(nest, count)).map(|(edit, _)| edit).collect()
+}
+
+/// The bound at which the loop ends after `count` iterations, as an edit of its text and as a value.
+fn early_end(nest: &Nest, count: &str) -> Option<(Edit, Expr)> {
+    let (region, counter) = (&nest.proof.region, &nest.counter);
+    let site = &region.program[region.site];
+    let written = crate::in_place::as_written(region)?.counter().filter(|it| it.var == counter.var)?;
+    let mut bound = &written.bound;
+    while let (ExprKind::Cast(inner), false) = (&bound.kind, bound.origin.editable) {
+        bound = inner;
+    }
+    let header = Span { end: site.body.start, ..site.span };
+    let span = bound.origin.span.filter(|span| bound.origin.editable && header.contains(*span))?;
+    let is_plain = site.form == LoopForm::For { is_canonical: true }
+        && counter.test == BinaryOp::Lt
+        && make::unit_end(counter).is_some()
+        && nest.stability().is_invariant(Node::Expr(&counter.start), &changed_by(&region.root));
+    is_plain.then_some(())?;
+    let count = make::text(region, count, Type::LONG);
+    let is_longer = Expr::binary(BinaryOp::Gt, make::trip_count(counter), count.clone());
+    let early = make::apply(make::long(counter.start.clone()), BinaryOp::Add, count).cast(counter.bound.ty.clone());
+    let value = Expr::select(is_longer, early, counter.bound.clone());
+    let mut printer = Printer::new(region);
+    let text = printer.expr(&value).ok().filter(|_| printer.finish().accessors.is_empty())?;
+    Some((Edit::new(span, format!("({text})")), value))
+}
+
+/// The error is a clause that says why the loop can't be written so.
+pub fn render(nest: &Nest, recipe: Recipe, threshold: &Threshold, knobs: &Knobs) -> Result<Rendered, String> {
+    let mut root = nest.proof.region.root.clone();
+    if let (Some((_, bound)), Header::Counted(counter)) =
+        (knobs.iterations.as_ref().and_then(|it| early_end(nest, it)), &mut root.header)
+    {
+        counter.bound = bound;
+    }
+    let mut draft = recipe::apply(nest, root, recipe)?;
+    let is_vectorised = draft.vectorised.loops() > 0;
+    let worth_threads = threshold.condition(is_vectorised).filter(|_| !knobs.always_threads);
+    let worth_threads = worth_threads.filter(|it| draft.team.is_some() && draft.kernel.constant(it) != Some(1));
+    let mut needs_omp = !draft.kernel.allocations.is_empty() && draft.team.is_some();
+
+    // The directives add variables, so they come before the printer, with a gap for the one expression in them.
+    const GAP: &str = "\u{2}threshold";
+    let settings = Settings {
+        schedule: knobs.schedule.clone(),
+        thread_limit: knobs.thread_limit.clone(),
+        condition: worth_threads.as_ref().map(|_| GAP.into()),
+    };
+    let shared = match &draft.team {
+        Some(team) => {
+            needs_omp |= team.needs_header(&settings);
+            team.around(&mut draft.kernel, draft.shared.clone(), &settings)
+        }
+        None => without_threads(&draft),
+    };
+    let marker = knobs.marker.iter().map(Stmt::verbatim).collect();
+    let code = [draft.before.clone(), shared, draft.after.clone()].concat();
+
+    let region = &draft.kernel.region;
+    let mut printer = Printer::new(region);
+    if is_vectorised {
+        printer.use_vector_math(if draft.uses_vector_math { VECTOR_MATH } else { EXACT_VECTOR_MATH });
+    }
+    let unprintable = |error: Unprintable| error.0;
+    let (code, guards) = guarded(&mut printer, nest, &draft, marker, code)?;
+    let mut lines = printer.stmts(&code).map_err(unprintable)?;
+    if let Some(condition) = &worth_threads {
+        lines = lines.replace(GAP, &printer.expr(condition).map_err(unprintable)?);
+    }
+    let mut edits = early_end_edits(nest, knobs);
+    for (span, var) in &draft.renamings {
+        edits.push(Edit::new(*span, printer.name(*var).map_err(unprintable)?));
+    }
+    let edited =
+        region.program.files.edited_text(region.program[region.site].span, &edits).map_err(|it| it.to_string())?;
+
+    // Where the setup has been printed ahead of the guards, the fallback must not run it again.
+    let site = &region.program[region.site];
+    let setup: Vec<Edit> =
+        site.setup.iter().filter(|_| !region.prelude.is_empty()).map(|span| Edit::new(*span, "")).collect();
+    let fallback = region.program.files.edited_text(site.span, &setup).map_err(|it| it.to_string())?;
+
+    let mut needs = printer.finish();
+    needs.headers.extend(needs_omp.then_some("omp.h"));
+    needs.headers.extend((!draft.kernel.allocations.is_empty()).then_some("stdlib.h"));
+    let rounds = needs.vector_math.iter().any(|name| !EXACT_VECTOR_MATH.contains(&name.as_str()));
+    let mut steps = draft.kernel.steps.clone();
+    steps.extend(rounds.then(|| "vector math functions".into()));
+    let lines = comment(&steps) + &lines;
+    Ok(Rendered {
+        text: layout::set(region.program, region.site, &lines, fallback.as_bstr(), edited.as_bstr()),
+        support: Support { needs, guards },
+        steps,
+        is_exact: draft.kernel.is_exact && !rounds,
+        uses_threads: draft.team.is_some(),
+        takes_schedule: draft.team.as_ref().is_some_and(|team| !team.needs_order),
+        vectorised: draft.vectorised,
+    })
+}
+
+fn without_threads(draft: &Draft) -> Vec<Stmt> {
+    let kernel = &draft.kernel;
+    let simd = kernel.is_shared_simd.then(|| format!("#pragma omp simd{}", reduction_clauses(&kernel.shared_facts())));
+    let repeated = simd.map(Stmt::verbatim).into_iter().chain([draft.shared.clone()]).collect();
+    [kernel.thread_setup.clone(), repeated, kernel.thread_finish.clone()].concat()
+}
+
+fn comment(steps: &[String]) -> String {
+    let mut lines = vec![String::from("/* hotloop:")];
+    for (at, step) in steps.iter().enumerate() {
+        let step = format!(
+            " {}{}",
+            step.replace("*/", "* /").replace("/*", "/ *"),
+            if at + 1 == steps.len() { "." } else { ";" }
+        );
+        match lines.last_mut().filter(|line| line.len() + step.len() <= 100) {
+            Some(line) => *line += &step,
+            None => lines.push(format!(" *{step}")),
+        }
+    }
+    lines.join("\n") + " */\n"
+}
+
+/// The whole statement, and whether it needs the guards' header.
+fn guarded(
+    printer: &mut Printer,
+    nest: &Nest,
+    draft: &Draft,
+    marker: Vec<Stmt>,
+    code: Vec<Stmt>,
+) -> Result<(Vec<Stmt>, bool), String> {
+    let (proof, kernel) = (&nest.proof, &draft.kernel);
+    let unprintable = |error: Unprintable| error.0;
+    let line = |text: &str| vec![Stmt::verbatim(text)];
+    let is_in_place = draft.shared.kind == StmtKind::Verbatim(layout::EDITED.into());
+    let has_tests = !proof.guards.is_empty() || !kernel.assumptions.is_empty() || !kernel.allocations.is_empty();
+    let prelude = if is_in_place { Vec::new() } else { proof.region.prelude.clone() };
+    let falls_back = has_tests || (draft.must_run && nest.root_facts().counter_is_live);
+
+    let runs = match nest.counter.test {
+        BinaryOp::Ne => make::apply(proof.trip_count.clone(), BinaryOp::Gt, make::int(0)),
+        _ => make::continues(&nest.counter, nest.counter.start.clone()),
+    };
+    let is_bare = code.len() == 2
+        && matches!(code[0].kind, StmtKind::Verbatim(_))
+        && (is_in_place && !draft.must_run || !is_in_place);
+    let runs = if (has_tests || !is_bare) && kernel.constant(&runs) != Some(1) {
+        printer.expr(&runs).map_err(unprintable)?
+    } else {
+        String::new()
+    };
+    let body = if marker.is_empty() { code } else { [marker, line("{"), code, line("}")].concat() };
+    if runs.is_empty() && !has_tests {
+        let is_one_statement = is_bare && body.len() == 2 && prelude.is_empty();
+        return Ok((if is_one_statement { body } else { [line("{"), prelude, body, line("}")].concat() }, false));
+    }
+
+    let guards = guard::print(printer, &runs, &proof.guards).map_err(unprintable)?;
+    let mut terms: Vec<String> = Some(guards.condition).filter(|it| it != "1").into_iter().collect();
+    for assumption in &kernel.assumptions {
+        terms.push(printer.expr(assumption).map_err(unprintable)?);
+    }
+    let (mut pointers, mut releases) = (Vec::new(), Vec::new());
+    for allocation in &kernel.allocations {
+        let (pointer, name) = (kernel.region.place(allocation.pointer), placeholder(allocation.pointer));
+        let ty = printer.declarator(&pointer.ty, "").map_err(unprintable)?;
+        let count = printer.expr(&allocation.count).map_err(unprintable)?;
+        terms.push(format!("({name} = ({ty})malloc(sizeof *{name} * ({count}))) != 0"));
+        pointers.extend([make::declare(allocation.pointer), Stmt::assign(pointer.clone(), Expr::int(0, pointer.ty))]);
+        releases.extend(line(&format!("free({name});")));
+    }
+    let separator = if terms.iter().map(String::len).sum::<usize>() > 90 { "\n\t&& " } else { " && " };
+    let mut branch = [line(&format!("if ({}) {{", terms.join(separator))), body].concat();
+    if falls_back {
+        branch.extend([line("} else {"), line(layout::ORIGINAL)].concat());
+    }
+    branch.extend(line("}"));
+    if !guards.setup.is_empty() {
+        branch.splice(0..0, line(&guards.setup));
+        // C89 wants the setup's declaration at the start of a block.
+        if !prelude.is_empty() {
+            branch = [line("{"), branch, line("}")].concat();
+        }
+    }
+    // Braces keep an `else` that follows the loop with its own `if`.
+    Ok(([line("{"), pointers, prelude, branch, releases, line("}")].concat(), guards.needs_header))
+}

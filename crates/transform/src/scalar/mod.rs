@@ -1,0 +1,13 @@
+//! Rewrites that take work out of loops, or make it cheaper, before any of it is spread over lanes.
+
+mod hoist;
+mod powers;
+mod promote;
+mod reciprocal;
+mod unroll;
+
+pub use hoist::{hoist_from, hoist_invariants, may_fault};
+pub use powers::expand_powers;
+pub use promote::{promote_accumulators, promote_shared};
+pub use reciprocal::use_reciprocals;
+pub use unroll::unroll_short_loops;

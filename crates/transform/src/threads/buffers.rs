@@ -1,0 +1,156 @@
+//! Gives each thread its own copy of a histogram or a scratch buffer, or else makes the updates atomic.
+
+use hotloop_analysis::{Buffer, ReductionOp};
+use hotloop_ir::{BinaryOp, Expr, ExprKind, Node, NodeMut, Place, PlaceKind, Stmt, StmtKind, Type, VarId};
+
+use super::Team;
+use crate::dataflow::{any_node, bodies_mut};
+use crate::kernel::{Facts, Kernel};
+use crate::make::{self, bind, declare};
+
+/// A copy up to this size goes on the thread's stack.
+const STACK_BYTES: i128 = 32 << 10;
+/// Copies are this many elements apart at least, so that no two share a cache line.
+const GAP: i128 = 64;
+
+pub struct Copy {
+    pub buffer: Buffer,
+    /// An array, or a pointer.
+    pub var: VarId,
+}
+
+impl Copy {
+    fn at(&self, kernel: &Kernel, index: Expr) -> Place {
+        let whole = kernel.region.place(self.var);
+        if whole.ty.is_pointer() { whole.load().at(index) } else { whole.index(index) }
+    }
+
+    /// What stands in the copy for `used`, one of the buffer's uses.
+    pub fn of(&self, kernel: &Kernel, used: &Place) -> Option<Place> {
+        let mut element = used;
+        for _ in &self.buffer.member {
+            let PlaceKind::Field(whole, _) = &element.kind else { return None };
+            element = whole;
+        }
+        let first = &self.buffer.first;
+        let index = match self.subscript(element) {
+            Some((_, index)) => index.clone(),
+            None if element.clone().address().ty != first.ty => return None,
+            None => Expr::binary(BinaryOp::Distance, element.clone().address(), first.clone()),
+        };
+        Some(self.at(kernel, index))
+    }
+
+    /// The array and the index, where `element` is written as a subscript of the buffer's start.
+    pub fn subscript<'a>(&self, element: &'a Place) -> Option<(Node<'a>, &'a Expr)> {
+        match &element.kind {
+            PlaceKind::Deref(Expr { kind: ExprKind::Binary(BinaryOp::Offset, base, index), .. }) => {
+                (**base == self.buffer.first).then_some((Node::Expr(base), index))
+            }
+            PlaceKind::Index(array, index) => match &self.buffer.first.clone().deref().kind {
+                PlaceKind::Index(start, zero) if start == array && zero.as_int() == Some(0) => {
+                    Some((Node::Place(array), index))
+                }
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+}
+
+/// Sets up and merges the copies; the caller makes the loop use them. `None` if an extent is unknown.
+pub fn copy_buffers(kernel: &mut Kernel, team: &mut Team, facts: &Facts) -> Option<Vec<Copy>> {
+    let histograms = facts.histograms.iter().map(|(buffer, op)| (buffer, Some(*op)));
+    let mut copies = Vec::new();
+    for (buffer, op) in histograms.chain(facts.scratch.iter().map(|scratch| (&scratch.buffer, None))) {
+        let (count, ty) = (buffer.count.clone()?, buffer.uses.first()?.ty.clone());
+        let copy = Copy { buffer: buffer.clone(), var: allocate(kernel, buffer, &count, &ty) };
+        if let Some(op) = op {
+            let index = kernel.region.temporary("k", Type::LONG);
+            let own = copy.at(kernel, kernel.region.read(index));
+            let shared = (buffer.member.iter())
+                .fold(buffer.first.clone().at(kernel.region.read(index)), |whole, field| {
+                    whole.field(*field, kernel.region.program[*field].ty.clone())
+                });
+            let start = make::identity(op, &ty).unwrap_or_else(|| shared.clone().load());
+            kernel.thread_setup.push(make::repeat(index, count.clone(), vec![Stmt::assign(own.clone(), start)]));
+            team.merge.push(make::repeat(index, count, vec![make::combine(op, shared, own.load())]));
+        }
+        kernel.did(format!("a copy of `{}` for each thread", buffer.name));
+        copies.push(copy);
+    }
+    Some(copies)
+}
+
+/// Makes `code` use the copies.
+pub fn use_copies(kernel: &mut Kernel, code: &mut [Stmt], copies: &[Copy]) -> Result<(), String> {
+    let is_use = |place: &Place| copies.iter().any(|copy| copy.buffer.uses.contains(place));
+    let mut pairs = Vec::new();
+    for (copy, used) in copies.iter().flat_map(|copy| copy.buffer.uses.iter().map(move |used| (copy, used))) {
+        let is_present = any_node(code, &mut |node| matches!(node, Node::Place(place) if place == used));
+        let own = copy.of(kernel, used).filter(|_| is_present);
+        pairs.push((
+            used.clone(),
+            own.ok_or_else(|| format!("`{}` can't be copied for each thread", copy.buffer.name))?,
+        ));
+    }
+    // A subscript may itself be read from a buffer. The original's address, from which an index is worked out, stays.
+    fn replace(node: NodeMut, pairs: &[(Place, Place)], is_use: &dyn Fn(&Place) -> bool) -> bool {
+        let NodeMut::Place(place) = node else { return false };
+        let Some((_, own)) = pairs.iter().find(|(used, _)| used == place) else { return false };
+        *place = own.clone();
+        make::descend(NodeMut::Place(place), &mut |node| match node {
+            NodeMut::Expr(Expr { kind: ExprKind::Load(read), .. }) if is_use(read) => {
+                replace(NodeMut::Place(read), pairs, is_use)
+            }
+            _ => false,
+        });
+        true
+    }
+    kernel.replace(code, &mut |node| replace(node, &pairs, &is_use));
+    Ok(())
+}
+
+fn allocate(kernel: &mut Kernel, buffer: &Buffer, count: &Expr, ty: &Type) -> VarId {
+    let name = buffer.uses.first().map_or_else(String::new, |used| make::hint(&kernel.region, used));
+    let name = name.trim_end_matches('_');
+    let size = i128::from(kernel.region.program.size_of(ty).unwrap_or(u64::MAX));
+    if let Some(length) =
+        kernel.constant(count).filter(|length| *length > 0 && length.saturating_mul(size) <= STACK_BYTES)
+    {
+        let array = kernel.region.temporary(format!("{name}_own"), ty.clone().array_of(make::int(length)));
+        kernel.thread_setup.push(declare(array));
+        return array;
+    }
+    kernel.assume(make::apply(count.clone(), BinaryOp::Ge, make::int(0)));
+    let stride = make::apply(count.clone(), BinaryOp::Add, make::int(GAP));
+    let call = |kernel: &Kernel, function| make::text(&kernel.region, function, Type::INT);
+    let total = make::apply(stride.clone(), BinaryOp::Mul, call(kernel, "omp_get_max_threads()"));
+    let all = kernel.allocate(&format!("{name}_copies"), ty.clone(), total);
+    let offset = make::apply(stride, BinaryOp::Mul, call(kernel, "omp_get_thread_num()"));
+    let own = Expr::binary(BinaryOp::Offset, kernel.region.read(all), offset);
+    bind(&mut kernel.region, &mut kernel.thread_setup, &format!("{name}_own"), own).as_var().unwrap_or(all)
+}
+
+/// Makes each update of the histograms atomic. `None` if one is not of the form `h[k] += value`.
+pub fn make_atomic(body: &mut Vec<Stmt>, histograms: &[(Buffer, ReductionOp)]) -> Option<()> {
+    let is_element = |place: &Place| histograms.iter().any(|(buffer, _)| buffer.uses.contains(place));
+    let touches = |node: Node| node.any(&mut |node| matches!(node, Node::Place(place) if is_element(place)));
+    for mut stmt in std::mem::take(body) {
+        match &stmt.kind {
+            StmtKind::Assign(place, value) if is_element(place) => {
+                use BinaryOp::{Add, BitAnd, BitOr, BitXor, Mul, Sub};
+                let ExprKind::Binary(Add | Sub | Mul | BitAnd | BitOr | BitXor, old, operand) = &value.kind else {
+                    return None;
+                };
+                (old.as_place() == Some(place) && !touches(Node::Expr(operand))).then_some(())?;
+                body.push(Stmt::verbatim("#pragma omp atomic"));
+            }
+            StmtKind::Assign(..) | StmtKind::Call(_) if touches(Node::Stmt(&stmt)) => return None,
+            StmtKind::If(condition, ..) if touches(Node::Expr(condition)) => return None,
+            _ => bodies_mut(&mut stmt).into_iter().try_for_each(|inner| make_atomic(inner, histograms))?,
+        }
+        body.push(stmt);
+    }
+    Some(())
+}

@@ -1,0 +1,49 @@
+//! Tells the compiler that an innermost loop may run on vector units.
+//!
+//! ```text
+//!                                         #pragma omp simd reduction(+:s)
+//! for (j = 0; j < n; j++) s += a[j];      for (j = 0; j < n; j++) s += a[j];
+//! ```
+//!
+//! Legality: the loop's iterations are independent, and share nothing but reductions that have a clause.
+
+use hotloop_ir::print::placeholder;
+use hotloop_ir::{Loop, Stmt};
+
+use crate::dataflow::has_loop;
+use crate::kernel::{Facts, Kernel};
+use crate::make;
+
+/// The clauses for the reductions that OpenMP can make itself, each with a leading blank.
+pub fn reduction_clauses(facts: &Facts) -> String {
+    let mut groups: Vec<(&str, Vec<String>)> = Vec::new();
+    for (place, op) in &facts.reductions {
+        let Some((var, operator)) = place.as_var().zip(make::clause_operator(*op, &place.ty)) else { continue };
+        match groups.iter_mut().find(|(known, _)| *known == operator) {
+            Some((_, names)) => names.push(placeholder(var)),
+            None => groups.push((operator, vec![placeholder(var)])),
+        }
+    }
+    groups.iter().map(|(operator, names)| format!(" reduction({operator}:{})", names.join(", "))).collect()
+}
+
+pub fn has_only_clauses(facts: &Facts) -> bool {
+    facts.selections.is_empty()
+        && facts.histograms.is_empty()
+        && facts.scratch.is_empty()
+        && facts.reductions.iter().all(|(place, op)| make::clause_operator(*op, &place.ty).is_some())
+}
+
+pub fn suits_simd(repeated: &Loop, facts: &Facts) -> bool {
+    !has_loop(&repeated.body) && has_only_clauses(facts)
+}
+
+pub fn mark_simd(kernel: &mut Kernel, repeated: Loop, facts: &Facts) -> Vec<Stmt> {
+    kernel.is_exact &= !facts.rounds();
+    kernel.did("vector loop");
+    if kernel.is_shared(&repeated) {
+        kernel.is_shared_simd = true;
+        return vec![make::as_stmt(repeated)];
+    }
+    vec![Stmt::verbatim(format!("#pragma omp simd{}", reduction_clauses(facts))), make::as_stmt(repeated)]
+}
