@@ -311,10 +311,13 @@ impl<'m> Body<'_, 'm> {
     /// Whether `name(args)` calls it from C or C++.
     pub fn plain_callee(&self, site: &CallSite, effects: Effects) -> Callee {
         let declared = self.model.declared(site.function);
+        let is_number = |kind: &TypeKind| matches!(kind, TypeKind::Int { .. } | TypeKind::Float | TypeKind::Double);
+        let is_on_numbers = !site.arguments.is_empty()
+            && site.arguments.iter().chain([&site.node]).all(|&node| is_number(self.model.type_kind(node)));
         let is_plain = declared.role == Role::Free
             && !site.name.starts_with("operator")
             && declared.pattern.is_none()
-            && (!declared.is_system || declared.qualifier.is_empty())
+            && (!declared.is_system || declared.qualifier.is_empty() || is_on_numbers)
             && self
                 .parameter_types(site.function)
                 .iter()

@@ -165,6 +165,13 @@ impl<'m> Lowering<'m> {
         })
     }
 
+    /// Whether making it from nothing runs a constructor of the user's, which may be a template.
+    pub fn has_own_default(&self, record: RecordId) -> bool {
+        let is_default = |member| self.model.declared(member).role == Role::DefaultConstructor;
+        self.has_own(record, Role::DefaultConstructor)
+            || (self.has_own(record, Role::Constructor) && !self.members(self.record_node(record)).any(is_default))
+    }
+
     /// The record's one method that passes `test`, if the sources show its body.
     pub fn method(&mut self, record: RecordId, test: impl Fn(NodeId) -> bool) -> Option<(NodeId, FunctionId)> {
         let class = self.record_node(record);

@@ -64,6 +64,10 @@ impl Body<'_, '_> {
                 let [then, otherwise] = [then, otherwise].map(|arm| self.nested(|body| body.initialize(target, arm)));
                 self.emit(StmtKind::If(test, then, otherwise));
             }
+            // Within a list, Clang's tree leaves out the call of a conversion operator.
+            _ if !is_object && !self.lowering.value_type(id).is_scalar() => {
+                return Err("an initialiser of another type");
+            }
             _ if !is_object => {
                 let value = self.value(id);
                 self.assign(target.clone(), value);
@@ -77,9 +81,11 @@ impl Body<'_, '_> {
                 };
                 match source {
                     Operand::Place(source) if source == *target => {}
-                    Operand::Place(source) if is_alike => {
-                        self.copy(target, &source, Copying { is_new: true, moves: false })
-                    }
+                    Operand::Place(source) if is_alike => self.copy(
+                        target,
+                        &source,
+                        Copying { is_new: true, moves: model[model.peel(id)].kind != NodeKind::Name },
+                    ),
                     Operand::Value(value) if is_alike => self.assign(target.clone(), value),
                     _ => return Err("an initialiser of another type"),
                 }

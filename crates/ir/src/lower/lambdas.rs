@@ -74,7 +74,7 @@ impl Lowering<'_> {
             closure.is_direct &= !is_copied || fields.iter().filter(is_here).all(|field| by_value(&field));
             if is_copied
                 && !self.is_own_capture(variable)
-                && !self.never_changes(variable)
+                && !self.is_settled(variable, lambda)
                 && closure.copies.iter().all(|&(known, _)| known != variable)
             {
                 let original = self.describe_var(variable);
@@ -107,10 +107,12 @@ impl Lowering<'_> {
         self.model[variable].kind == NodeKind::Variable && self.model[variable].parent.is_none()
     }
 
-    fn never_changes(&mut self, variable: NodeId) -> bool {
+    /// Whether a variable keeps its value for as long as the closure of `lambda` lives.
+    fn is_settled(&mut self, variable: NodeId, lambda: NodeId) -> bool {
         let var = self.describe_var(variable);
-        let is_only_read =
-            var.ty.is_scalar() && self.model.class_of(variable).is_none() && !self.survey.changed.contains(&variable);
+        let changes_later = self.survey.shared.contains(&variable)
+            || self.survey.changed.get(&variable).is_some_and(|&last| last > lambda);
+        let is_only_read = var.ty.is_scalar() && self.model.class_of(variable).is_none() && !changes_later;
         self.model[variable].kind != NodeKind::Binding && !var.is_reference && (var.is_const || is_only_read)
     }
 }

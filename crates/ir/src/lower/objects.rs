@@ -105,7 +105,7 @@ impl Body<'_, '_> {
         match &target.ty {
             Type::Void => {}
             Type::Array(_) => self.each_element(target, 0, |body, element| body.default_initialize(element, zeroes)),
-            Type::Record(record) if self.lowering.has_own(*record, Role::DefaultConstructor) => {
+            Type::Record(record) if self.lowering.has_own_default(*record) => {
                 match self.lowering.method(*record, |node| model.declared(node).role == Role::DefaultConstructor) {
                     Some((constructor, _)) => self.call_constructor(target, constructor, &[]),
                     None if self.construct_from_pattern(target, *record) => {}

@@ -2,7 +2,7 @@
 
 use hotloop_source::{ArrayLength, NodeId, NodeKind, Role, TypeKind};
 
-use super::arithmetic::constant_of;
+use super::arithmetic::{constant_of, convert};
 use super::body::{Body, external, unknown};
 use super::{Lowered, Tree};
 use crate::*;
@@ -176,7 +176,8 @@ impl Body<'_, '_> {
         let named = &self.model[self.model.peel(size)];
         let is_unchanging = named.referenced.filter(|_| named.kind == NodeKind::Name).is_some_and(|variable| {
             let is_const = self.model[variable].ty.is_some_and(|ty| self.model[ty].is_const);
-            is_const || !(self.model.declared(variable).is_static || self.lowering.survey.changed.contains(&variable))
+            is_const
+                || !(self.model.declared(variable).is_static || self.lowering.survey.changed.contains_key(&variable))
         });
         let length = match constant_of(&value) {
             Some(length) => Expr::int(length, Type::LONG),
@@ -228,8 +229,22 @@ impl Body<'_, '_> {
             }
             _ => object,
         };
-        let address = self.place(object).address();
-        self.assign(reference, address);
+        let mut place = self.place(object);
+        // Within a list, Clang's tree leaves out conversions.
+        match reference.ty.element() {
+            Some(ty) if ty.is_scalar() && place.ty != *ty => {
+                let value = if place.ty.is_scalar() { convert(place.load(), ty) } else { self.unconverted(object, ty) };
+                place = self.materialize(value);
+            }
+            Some(ty) => place = self.lowering.part_of(&place, ty).unwrap_or(place),
+            None => {}
+        }
+        self.assign(reference, place.address());
+    }
+
+    fn unconverted(&mut self, node: NodeId, ty: &Type) -> Expr {
+        self.attempt(node, |_| Err::<(), _>("an initialiser of another type"));
+        unknown(ty.clone())
     }
 
     fn decompose(&mut self, node: NodeId) {

@@ -13,8 +13,8 @@ use crate::{Expr, Function, FunctionId, FunctionKind, Storage, Type, UnitId, Var
 pub(super) struct Survey<'m> {
     /// The best declaration of each name with linkage.
     linked: HashMap<&'m str, NodeId>,
-    /// Variables that are used other than by reading them.
-    pub changed: HashSet<NodeId>,
+    /// Variables that are used other than by reading them, each with its last such use.
+    pub changed: HashMap<NodeId, NodeId>,
     /// Those of them that can be changed other than by an assignment in their own function.
     pub shared: HashSet<NodeId>,
     /// For each class, its methods that have a body.
@@ -49,7 +49,7 @@ impl<'m> Survey<'m> {
                             || is_size(user)
                     });
                     let Some(target) = node.referenced.filter(|_| !is_read) else { continue };
-                    survey.changed.insert(target);
+                    survey.changed.insert(target, id);
                     survey.shared.extend(Some(target).filter(|_| !is_assigned_in_place(model, id, target)));
                 }
                 NodeKind::Function => {

@@ -54,7 +54,7 @@ fn qualifier_of(cursor: Cursor) -> String {
         match kind_of(outer) {
             NodeKind::Record if !outer.is_anonymous() => {
                 let name = outer.ty().map_or_else(|| outer.name(), |ty| ty.canonical().spelling());
-                return format!("{name}::{qualifier}");
+                return format!("{}::{qualifier}", name.replace("(anonymous namespace)::", ""));
             }
             NodeKind::Namespace if !outer.name().is_empty() && !outer.is_inline_namespace() => {
                 qualifier = format!("{}::{qualifier}", outer.name());
@@ -140,7 +140,7 @@ impl<'u> Copier<'_, 'u> {
             }
         }
         let is_standard = declaration.qualifier.starts_with("std::") || declaration.qualifier.starts_with("__");
-        if kind == NodeKind::Record && (!is_standard || self.model[id].name == "pair") {
+        if kind == NodeKind::Record && (!is_standard || !declaration.is_system || self.model[id].name == "pair") {
             let fields = cursor.ty().map(|ty| ty.fields()).unwrap_or_default();
             declaration.fields = fields.into_iter().map(|field| self.slot(field)).collect();
         }
@@ -226,7 +226,9 @@ impl<'u> Copier<'_, 'u> {
             if cursor.kind() == CXCursor_MemberRef {
                 field = cursor.referenced();
             } else if cursor.is_statement() {
-                parts.push(self.statement(cursor));
+                // An inherited constructor has an empty body, which is in no source.
+                let is_written = self.first_token(cursor).is_none_or(|token| matches!(token, b"{" | b"<" | b"try"));
+                parts.extend(is_written.then(|| self.statement(cursor)));
             } else if cursor.is_expression() && role_of(function).is_constructor() {
                 let is_class = cursor.ty().is_some_and(|ty| ty.canonical().kind() == CXType_Record);
                 let follows_name = cursor.extent().start().expansion().map(|(_, offset)| offset) >= name_offset;

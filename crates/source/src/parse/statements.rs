@@ -103,7 +103,7 @@ impl<'u> Copier<'_, 'u> {
         id
     }
 
-    fn first_token(&self, cursor: Cursor<'u>) -> Option<&'u [u8]> {
+    pub(super) fn first_token(&self, cursor: Cursor<'u>) -> Option<&'u [u8]> {
         let (file, offset) = cursor.extent().start().spelling()?;
         Some(lex::tokens(self.unit.contents(file), offset as usize).next()?.text)
     }

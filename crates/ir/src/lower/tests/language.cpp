@@ -65,3 +65,12 @@ template <class T> struct Base { T value; };
 template <class T> struct Derived : Base<T> { void clear() { this->value = 0; } };
 //= (*this).0.value = 0;
 void instantiates(Derived<int> &derived) { derived.clear(); }
+struct Made { Made(int) { born++; } }; struct Heir : Made { using Made::Made; };
+void inherited() { Heir heir(1); }
+//= Heir heir; Heir<unknown>(&heir, 1);
+struct Ticket { operator int() { return born++; } }; struct Holder { const double &value; };
+void conversions_in_lists(Ticket ticket, float x) { int numbers[] = {ticket}; Holder holder{x}; }
+//~ opaque<an initialiser of another type>(ticket
+//~ %value = (f64)x; holder.value = &%value;
+void captures(int before, int after) { before++; auto f = [=] { return before + after; }; after++; }
+//= before = before + 1; lambda f; i32 after; after = after; after = after + 1;
