@@ -77,3 +77,13 @@ fn names_across_files() {
 fn classes() {
     check(&["classes.cpp"], "-std=c++17");
 }
+
+#[test]
+fn effects_in_expressions() {
+    check(&["effects.c"], "-w");
+}
+
+#[test]
+fn objects_and_the_library() {
+    check(&["objects.cpp"], "-std=c++20 -w");
+}

@@ -67,7 +67,7 @@ template <class T> struct Derived : Base<T> { void clear() { this->value = 0; } 
 void instantiates(Derived<int> &derived) { derived.clear(); }
 struct Made { Made(int) { born++; } }; struct Heir : Made { using Made::Made; };
 void inherited() { Heir heir(1); }
-//= Heir heir; Heir<unknown>(&heir, 1);
+//= Heir heir; Made<unknown>(&heir, 1);
 struct Ticket { operator int() { return born++; } }; struct Holder { const double &value; };
 void conversions_in_lists(Ticket ticket, float x) { int numbers[] = {ticket}; Holder holder{x}; }
 //~ opaque<an initialiser of another type>(ticket
