@@ -39,7 +39,9 @@ impl Progress {
     }
 
     fn line(&self, text: &str) {
+        // The bar is locked while it is suspended.
+        let seconds = self.bar.elapsed().as_secs_f64();
         // Progress that cannot be shown is no reason to stop.
-        let _ = self.bar.suspend(|| writeln!(std::io::stderr(), "[{:5.1}s] {text}", self.bar.elapsed().as_secs_f64()));
+        let _ = self.bar.suspend(|| writeln!(std::io::stderr(), "[{seconds:5.1}s] {text}"));
     }
 }

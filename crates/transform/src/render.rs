@@ -36,6 +36,8 @@ pub struct Knobs {
     pub iterations: Option<String>,
     /// Starts threads however little work there is, so that a check on a small input exercises them.
     pub always_threads: bool,
+    /// A truth value that does the same at run time.
+    pub forces_threads: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -132,7 +134,8 @@ pub fn render(nest: &Nest, recipe: Recipe, threshold: &Threshold, knobs: &Knobs)
     let (code, guards) = guarded(&mut printer, nest, &draft, marker, code)?;
     let mut lines = printer.stmts(&code).map_err(unprintable)?;
     if let Some(condition) = &worth_threads {
-        lines = lines.replace(GAP, &printer.expr(condition).map_err(unprintable)?);
+        let forced = knobs.forces_threads.as_ref().map_or(String::new(), |forced| format!("{forced} || "));
+        lines = lines.replace(GAP, &(forced + &printer.expr(condition).map_err(unprintable)?));
     }
     let mut edits = early_end_edits(nest, knobs);
     for (span, var) in &draft.renamings {

@@ -34,6 +34,7 @@ impl Draft {
                 schedule: Some("runtime".into()),
                 thread_limit: Some(replay::THREADS.into()),
                 marker: Some(replay::MARKER.into()),
+                forces_threads: Some(replay::FORCES_THREADS.into()),
                 iterations: hot.iterations.map(|_| replay::ITERATIONS.into()),
             };
             let mut variants = Vec::new();

@@ -14,6 +14,7 @@ const TIE: f64 = 1.03;
 pub const LEAST_GAIN: f64 = 1.05;
 /// Settings within this ratio of the fastest are timed again.
 const CONTENDING: f64 = 1.3;
+const BRIEF_SECONDS: f64 = 0.005;
 const REPEAT_FOR: Duration = Duration::from_millis(12);
 
 /// A candidate with a value for each knob.
@@ -105,6 +106,7 @@ pub fn original_trial(role: Role, iterations: Option<u64>, time_limit: Duration)
         role,
         variant: iterations.is_some().into(),
         uses_threads: false,
+        forces_threads: false,
         schedule: Schedule::Static,
         thread_limit: None,
         iterations,
@@ -241,8 +243,21 @@ impl Visit<'_, '_> {
             let is_needed = leaders.contains(&Some(candidate)) || !has_checked[0] || (is_exact && !has_checked[1]);
             self.search.records[candidate].was_skipped |= !is_needed && !self.has_time();
             self.measure(Setting::plain(candidate))?;
+            self.check_with_threads(candidate)?;
             let is_verified = self.search.records[candidate].is_verified();
             has_checked = [has_checked[0] || is_verified, has_checked[1] || (is_verified && is_exact)];
+        }
+        Ok(())
+    }
+
+    /// A candidate starts no threads for a brief loop, but on another input it will.
+    fn check_with_threads(&mut self, candidate: usize) -> Result<(), Sensitive> {
+        let is_brief = self.search.entries.last().is_some_and(|timings| timings.original < BRIEF_SECONDS);
+        if is_brief && self.search.shapes[candidate].uses_threads {
+            self.check(
+                Setting::plain(candidate),
+                Trial { forces_threads: true, repeat_for: Duration::ZERO, ..self.original },
+            )?;
         }
         Ok(())
     }
@@ -322,9 +337,20 @@ impl Visit<'_, '_> {
 
     /// Every timing is a check too.
     fn measure(&mut self, setting: Setting) -> Result<(), Sensitive> {
+        if let (Some(seconds), Some(timings)) = (self.check(setting, self.original)?, self.search.entries.last_mut()) {
+            match timings.settings.iter_mut().find(|(other, _)| *other == setting) {
+                Some((_, shortest)) => *shortest = shortest.min(seconds),
+                None => timings.settings.push((setting, seconds)),
+            }
+        }
+        Ok(())
+    }
+
+    /// Its time, if it is right.
+    fn check(&mut self, setting: Setting, like: Trial) -> Result<Option<f64>, Sensitive> {
         let (shape, record) = (&self.search.shapes[setting.candidate], &mut self.search.records[setting.candidate]);
         if record.rejection.is_some() || record.was_skipped {
-            return Ok(());
+            return Ok(None);
         }
         let needs_same_bits = shape.is_exact && !self.terms.is_contracted;
         match self.entry.run(&Trial {
@@ -333,7 +359,7 @@ impl Visit<'_, '_> {
             schedule: setting.schedule,
             thread_limit: setting.thread_limit,
             tolerances: if needs_same_bits { [0.0; 2] } else { self.terms.tolerances },
-            ..self.original
+            ..like
         }) {
             Err(reason) => record.rejection = Some(reason),
             Ok(Measurement { mismatch: Some(mismatch), .. }) if shape.is_exact && self.terms.is_contracted => {
@@ -343,13 +369,9 @@ impl Visit<'_, '_> {
             Ok(Measurement { was_rewritten, seconds, error, .. }) => {
                 record.was_rewritten |= was_rewritten;
                 record.max_error = record.max_error.max(error);
-                let Some(timings) = self.search.entries.last_mut() else { return Ok(()) };
-                match timings.settings.iter_mut().find(|(other, _)| *other == setting) {
-                    Some((_, shortest)) => *shortest = shortest.min(seconds),
-                    None => timings.settings.push((setting, seconds)),
-                }
+                return Ok(Some(seconds));
             }
         }
-        Ok(())
+        Ok(None)
     }
 }

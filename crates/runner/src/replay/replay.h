@@ -3,7 +3,7 @@
 extern "C" {
 #endif
 
-extern int hotloop_replay_threads;
+extern int hotloop_replay_threads, hotloop_replay_forces_threads;
 extern long hotloop_replay_iterations;
 extern volatile int hotloop_replay_marker;
 

@@ -12,7 +12,7 @@
 enum { MOST_SITES = 256, ANY_THREADS = 1 << 20, MOST_LAPS = 255 };
 #define ALL_ITERATIONS (LONG_MAX / 4)
 
-int hotloop_replay_threads = ANY_THREADS;
+int hotloop_replay_threads = ANY_THREADS, hotloop_replay_forces_threads;
 long hotloop_replay_iterations = ALL_ITERATIONS;
 volatile int hotloop_replay_marker;
 
@@ -26,6 +26,7 @@ static struct {
    for another build, and 'r' compares them with that file and then sets what is expected. */
 static struct {
   char role;
+  /* `uses_threads` is 2 to start them however little work there is. */
   int variant, uses_threads, schedule, chunk, threads;
   long iterations;
   double repeat_seconds, limit_seconds, tolerances[2];
@@ -109,6 +110,7 @@ static void start_trial(void) {
   for (int number = 1; number < SIGRTMIN; number++) signal(number, SIG_DFL);
   if (trial.threads) hotloop_replay_threads = trial.threads;
   if (trial.iterations) hotloop_replay_iterations = trial.iterations;
+  hotloop_replay_forces_threads = trial.uses_threads > 1;
   touch_results();
   if (trial.uses_threads) {
     omp_set_schedule(trial.schedule, trial.chunk);

@@ -54,6 +54,8 @@ pub struct Trial {
     pub role: Role,
     pub variant: u32,
     pub uses_threads: bool,
+    /// The value of [`super::FORCES_THREADS`].
+    pub forces_threads: bool,
     pub schedule: Schedule,
     pub thread_limit: Option<u32>,
     pub iterations: Option<u64>,
@@ -111,7 +113,8 @@ impl Entry<'_> {
             Schedule::Dynamic { chunk } => (2, chunk),
             Schedule::Guided => (3, 1),
         };
-        let (uses_threads, threads) = (u8::from(trial.uses_threads), trial.thread_limit.unwrap_or(0));
+        let (uses_threads, threads) =
+            (u8::from(trial.uses_threads) << u8::from(trial.forces_threads), trial.thread_limit.unwrap_or(0));
         let (repeat, limit) = (trial.repeat_for.as_secs_f64(), trial.time_limit.as_secs_f64().min(1e9));
         let iterations = trial.iterations.unwrap_or(0);
         self.pipes.send(&format!(

@@ -44,6 +44,7 @@ const TRIAL: Trial = Trial {
     role: Role::Expect,
     variant: 0,
     uses_threads: true,
+    forces_threads: false,
     schedule: Schedule::Static,
     thread_limit: None,
     iterations: None,
