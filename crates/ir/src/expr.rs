@@ -15,7 +15,6 @@ pub struct Origin {
     /// The text of `span` is this node and nothing else, so that it can be replaced.
     pub editable: bool,
     /// The macro, enumerator or literal that the user wrote for a constant, safe to print as a primary expression.
-    /// For a place in C++ that is an enumeration, which `ty` does not show, the enumeration's name.
     pub spelling: Option<Arc<str>>,
 }
 

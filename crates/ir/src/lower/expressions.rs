@@ -94,11 +94,6 @@ impl Body<'_, '_> {
             Operand::Value(value) if is_deep && value.ty.is_scalar() && value.as_int().is_none() => {
                 Operand::Value(self.materialize(value).load())
             }
-            Operand::Place(mut place) if !self.is_c(node) => {
-                let ty = self.model[node].ty.map(|ty| &self.model[self.model[ty].unqualified]);
-                place.origin.spelling = ty.filter(|ty| ty.is_enum).map(|ty| ty.spelling.as_str().into());
-                Operand::Place(place)
-            }
             Operand::Value(value) if self.out.len() == mark => Operand::Value(self.spelt(node, value)),
             other => other,
         }

@@ -29,9 +29,9 @@ impl<'m> Lowering<'m> {
 
     pub fn disguise(&self, id: TypeId) -> Option<Disguise> {
         let source = &self.model[self.model[id].unqualified];
-        let is_builtin = |word| matches!(word, "unsigned" | "signed" | "char" | "short" | "int" | "long" | "__int128");
+
         match source.kind {
-            TypeKind::Int { .. } => (!source.spelling.split(' ').all(is_builtin)).then_some(Disguise::Enumeration),
+            _ if source.is_enum => Some(Disguise::Enumeration),
             TypeKind::Pointer(inner) | TypeKind::Reference(inner) | TypeKind::Array(inner, _) => self.disguise(inner),
             TypeKind::Record { declaration, ref arguments } => match self.model[declaration].name.as_str() {
                 "__normal_iterator" => Some(Disguise::Iterator),
