@@ -3,7 +3,7 @@
 use hotloop_analysis::{Footprint, Independence, Walk};
 use hotloop_ir::print::{Needs, Printer, Unprintable};
 use hotloop_ir::{
-    BinaryOp, Call, Callee, Effects, Expr, ExprKind, Place, PlaceKind, Program, Stmt, StmtKind, Type, VarId,
+    BinaryOp, Call, Callee, Counter, Effects, Expr, ExprKind, Place, PlaceKind, Program, Stmt, StmtKind, Type, VarId,
 };
 
 /// Beyond this many runs of scalars, the rest of a record is restored but not compared.
@@ -62,7 +62,7 @@ impl Watcher<'_> {
             element = &array.element;
         }
         let Some(stride) = self.program.size_of(element).filter(|&size| size > 0) else { return Ok(()) };
-        out.push(Stmt::verbatim(format!("hotloop_replay_result({}, {stride});", c_string(&result.name))));
+        out.push(Stmt::verbatim(format!("hl_replay_result({}, {stride});", c_string(&result.name))));
         if is_compared {
             self.scalars(element, String::new(), 0, 1, out);
         }
@@ -72,22 +72,22 @@ impl Watcher<'_> {
             if index == self.copied.len() {
                 self.copied.push(text);
             }
-            out.push(Stmt::verbatim(format!("hotloop_replay_variable(&{0}, sizeof {0});", copy_name(index))));
-            out.push(Stmt::verbatim(format!("hotloop_replay_object(&{});", copy_name(index))));
+            out.push(Stmt::verbatim(format!("hl_replay_variable(&{0}, sizeof {0});", copy_name(index))));
+            out.push(Stmt::verbatim(format!("hl_replay_object(&{});", copy_name(index))));
             return Ok(());
         }
         if let Some(variable) = variable_under(&result.base) {
             let text = self.printer.place(variable)?;
-            out.push(Stmt::verbatim(format!("hotloop_replay_variable(&({text}), sizeof({text}));")));
+            out.push(Stmt::verbatim(format!("hl_replay_variable(&({text}), sizeof({text}));")));
         }
         let base = result.base.clone();
         let offset = |by: &Expr| Expr::binary(BinaryOp::Offset, base.clone(), by.clone());
         let innermost = match &result.range {
-            Some((start, end)) => call("hotloop_replay_range", vec![base.clone(), offset(start), offset(end)]),
-            None => call("hotloop_replay_object", vec![base.clone()]),
+            Some((start, end)) => call("hl_replay_range", vec![base.clone(), offset(start), offset(end)]),
+            None => call("hl_replay_object", vec![base.clone()]),
         };
         out.push(result.walk.iter().rev().fold(innermost, |inner, level| match level {
-            Walk::For(counter) => Stmt::counted(counter.clone(), vec![inner]),
+            Walk::For(counter) => Stmt::counted(Counter { declares: true, ..counter.clone() }, vec![inner]),
             Walk::When(condition) => Stmt::when(condition.clone(), vec![inner]),
         }));
         Ok(())
@@ -133,7 +133,7 @@ impl Watcher<'_> {
         };
         if out.len() < MOST_SCALAR_RUNS {
             let name = c_string(&path);
-            out.push(Stmt::verbatim(format!("hotloop_replay_scalars({name}, {offset}, '{kind}', {size}, {count});")));
+            out.push(Stmt::verbatim(format!("hl_replay_scalars({name}, {offset}, '{kind}', {size}, {count});")));
         }
     }
 }

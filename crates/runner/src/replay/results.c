@@ -45,18 +45,18 @@ static char *on_entry, *expected;
 static size_t kept_bytes;
 enum { MOST_KEPT_BYTES = 64 << 20, MOST_UNBOUNDED_BYTES = 8 << 20 };
 
-void hotloop_replay_result(const char *name, long stride) {
+void hl_replay_result(const char *name, long stride) {
   results = grow(results, result_count, sizeof *results);
   results[result_count++] = (Result){name, stride, scalars_count, scalars_count, range_count, range_count, {0, 0}};
 }
 
-void hotloop_replay_scalars(const char *name, long offset, int kind, long size, long count) {
+void hl_replay_scalars(const char *name, long offset, int kind, long size, long count) {
   scalars = grow(scalars, scalars_count, sizeof *scalars);
   scalars[scalars_count++] = (Scalars){name, offset, size, count, kind};
   results[result_count - 1].end_scalars = scalars_count;
 }
 
-void hotloop_replay_variable(const volatile void *first, unsigned long size) {
+void hl_replay_variable(const volatile void *first, unsigned long size) {
   results[result_count - 1].variable = (Extent){(uintptr_t)first, (uintptr_t)first + size};
 }
 
@@ -85,7 +85,7 @@ static Extent object_of(uintptr_t address) {
   return variable.end ? variable : find_object(address);
 }
 
-void hotloop_replay_range(const volatile void *base, const volatile void *first, const volatile void *end) {
+void hl_replay_range(const volatile void *base, const volatile void *first, const volatile void *end) {
   /* A range that covers more than exists may start below address zero. */
   Extent wanted = {(intptr_t)first < 0 ? 0 : (uintptr_t)first, (intptr_t)end < 0 ? 0 : (uintptr_t)end};
   Extent object = object_of((uintptr_t)base);
@@ -95,7 +95,7 @@ void hotloop_replay_range(const volatile void *base, const volatile void *first,
   add_range((uintptr_t)base, wanted, limit, !object.end && (wanted.first < limit.first || wanted.end > limit.end));
 }
 
-void hotloop_replay_object(const volatile void *base) {
+void hl_replay_object(const volatile void *base) {
   Extent object = object_of((uintptr_t)base), mapping = find_extent(&mappings, (uintptr_t)base);
   if (object.end) add_range((uintptr_t)base, object, object, 0);
   else add_range((uintptr_t)base, (Extent){(uintptr_t)base, mapping.end}, mapping, 1);

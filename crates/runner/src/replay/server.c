@@ -12,9 +12,9 @@
 enum { MOST_SITES = 256, ANY_THREADS = 1 << 20, MOST_LAPS = 255 };
 #define ALL_ITERATIONS (LONG_MAX / 4)
 
-int hotloop_replay_threads = ANY_THREADS, hotloop_replay_forces_threads;
-long hotloop_replay_iterations = ALL_ITERATIONS;
-volatile int hotloop_replay_marker;
+int hl_replay_threads = ANY_THREADS, hl_replay_forces_threads;
+long hl_replay_iterations = ALL_ITERATIONS;
+volatile int hl_replay_marker;
 
 static struct {
   /* The first entry is always wanted. */
@@ -74,7 +74,7 @@ __attribute__((constructor(101))) static void start_replay(void) {
   if (library) real_clock = (int (*)(clockid_t, struct timespec *))dlsym(library, "clock_gettime");
 }
 
-int hotloop_replay_wants(int site) {
+int hl_replay_wants(int site) {
   static __thread int is_main_thread = -1;
   if (is_trial || sites[site].next_wanted < 0) return 0;
   if (is_main_thread < 0) is_main_thread = syscall(SYS_gettid) == program_id;
@@ -87,7 +87,7 @@ int hotloop_replay_wants(int site) {
   return 1;
 }
 
-int hotloop_replay_variant(int site) {
+int hl_replay_variant(int site) {
   if (is_trial || !sites[site].variant) return 0;
   omp_set_schedule(GUIDED_SCHEDULE, 1);
   return sites[site].variant;
@@ -95,7 +95,7 @@ int hotloop_replay_variant(int site) {
 
 static int team_size(void) {
   int most = trial.uses_threads ? omp_get_max_threads() : 1;
-  return most < hotloop_replay_threads ? most : hotloop_replay_threads;
+  return most < hl_replay_threads ? most : hl_replay_threads;
 }
 
 static void idle(void *unused) { (void)unused; }
@@ -108,22 +108,22 @@ static void start_trial(void) {
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, NULL);
   for (int number = 1; number < SIGRTMIN; number++) signal(number, SIG_DFL);
-  if (trial.threads) hotloop_replay_threads = trial.threads;
-  if (trial.iterations) hotloop_replay_iterations = trial.iterations;
-  hotloop_replay_forces_threads = trial.uses_threads > 1;
+  if (trial.threads) hl_replay_threads = trial.threads;
+  if (trial.iterations) hl_replay_iterations = trial.iterations;
+  hl_replay_forces_threads = trial.uses_threads > 1;
   touch_results();
   if (trial.uses_threads) {
     omp_set_schedule(trial.schedule, trial.chunk);
     GOMP_parallel(idle, NULL, team_size(), 0);
   }
-  hotloop_replay_marker = 0;
+  hl_replay_marker = 0;
   alarm((unsigned)trial.limit_seconds + 1);
   lap_start = now();
 }
 
 static void check_first_lap(void) {
   Standard standard = {{trial.tolerances[0], trial.tolerances[1]}, trial.role == 'r'};
-  report->was_rewritten = hotloop_replay_marker;
+  report->was_rewritten = hl_replay_marker;
   if (trial.role == 'w' || trial.role == 'r') {
     char name[32];
     snprintf(name, sizeof name, "results-%d", trial_site);
@@ -138,7 +138,7 @@ static void check_first_lap(void) {
 
 static int shorter(const void *a, const void *b) { return (*(double *)a > *(double *)b) - (*(double *)a < *(double *)b); }
 
-void hotloop_replay_lap(void) {
+void hl_replay_lap(void) {
   double seconds = laps[lap_count++] = now() - lap_start;
   alarm(0);
   if (lap_count == 1) {
@@ -181,7 +181,7 @@ static void stop_threads(void) {
   if (!dlsym(RTLD_DEFAULT, "__kmpc_fork_call")) omp_pause_resource_all(HARD_PAUSE);
 }
 
-int hotloop_replay_serve(int site) {
+int hl_replay_serve(int site) {
   int error = errno;
   /* The program's locale may write a decimal comma. */
   locale_t plain = newlocale(LC_ALL_MASK, "C", 0), own = uselocale(plain);

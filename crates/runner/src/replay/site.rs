@@ -14,13 +14,13 @@ pub const MOST_VARIANTS: u32 = 64;
 const LINES_EACH: u32 = 50_000;
 
 /// C text for a variant to use: an `int` limit on threads.
-pub const THREADS: &str = "hotloop_replay_threads";
+pub const THREADS: &str = "hl_replay_threads";
 /// A `long` limit on iterations.
-pub const ITERATIONS: &str = "hotloop_replay_iterations";
+pub const ITERATIONS: &str = "hl_replay_iterations";
 /// A truth value: start threads, however little work there is.
-pub const FORCES_THREADS: &str = "hotloop_replay_forces_threads";
+pub const FORCES_THREADS: &str = "hl_replay_forces_threads";
 /// The statement by which a variant shows that its rewritten path ran.
-pub const MARKER: &str = "hotloop_replay_marker = 1;";
+pub const MARKER: &str = "hl_replay_marker = 1;";
 
 /// A loop to replay.
 #[derive(Clone)]

@@ -9,24 +9,24 @@ use crate::{Builder, Compiler, Error, Outcome, Sandbox, Tree, Workload};
 const LOOP: &str = "for (i = 0; i < n; i++) { cells[i].value += 1; counts[i % 4]++; sum += i; }";
 /// The range of `cells` is far too long, and that of `counts` is not given.
 const WATCH: &str = r#"
-    hotloop_replay_result("cells", 16);
-    hotloop_replay_scalars(".value", 8, 'f', 8, 1);
-    hotloop_replay_range(cells, cells - 5, cells + 1000000);
-    hotloop_replay_result("counts", 4);
-    hotloop_replay_scalars("", 0, 'i', 4, 1);
-    hotloop_replay_object(counts + 1);
-    hotloop_replay_result("sum", 8);
-    hotloop_replay_scalars("", 0, 'f', 8, 1);
-    hotloop_replay_variable(&sum_copy, 8);
-    hotloop_replay_object(&sum_copy);
-    hotloop_replay_result("i", 4);
-    hotloop_replay_range(&i, &i, &i + 1);"#;
+    hl_replay_result("cells", 16);
+    hl_replay_scalars(".value", 8, 'f', 8, 1);
+    hl_replay_range(cells, cells - 5, cells + 1000000);
+    hl_replay_result("counts", 4);
+    hl_replay_scalars("", 0, 'i', 4, 1);
+    hl_replay_object(counts + 1);
+    hl_replay_result("sum", 8);
+    hl_replay_scalars("", 0, 'f', 8, 1);
+    hl_replay_variable(&sum_copy, 8);
+    hl_replay_object(&sum_copy);
+    hl_replay_result("i", 4);
+    hl_replay_range(&i, &i, &i + 1);"#;
 
 /// Each variant is the loop and then this statement, with the start of what its trial should report.
 const CASES: [(&str, &str); 13] = [
-    ("hotloop_replay_marker = 1;", "rewritten, error 0e0"),
+    ("hl_replay_marker = 1;", "rewritten, error 0e0"),
     ("", "fallback, error 0e0"),
-    ("_Pragma(\"omp parallel\") hotloop_replay_marker = 1;", "rewritten"),
+    ("_Pragma(\"omp parallel\") hl_replay_marker = 1;", "rewritten"),
     ("cells[3].tag = 1; ((char *)cells)[1] = 1; beside_cells[0].value = beside_counts = 1;", "fallback, error 0e0"),
     ("cells[1].value = -NAN;", "fallback, error 0e0"),
     ("cells[0].value += 9e-8;", "fallback, error 1e-10"),
