@@ -115,7 +115,11 @@ fn constraints(piece: &Owned<ffi::BasicSet>, of: ffi::MatrixOf, is_equality: boo
         (0..ffi::isl_mat_rows(matrix.raw()))
             .map(|row| {
                 let coefficients = (1..ffi::isl_mat_cols(matrix.raw())).map(|column| entry(row, column));
-                Ok(Constraint { coefficients: coefficients.collect::<Result<_, _>>()?, constant: entry(row, 0)?, is_equality })
+                Ok(Constraint {
+                    coefficients: coefficients.collect::<Result<_, _>>()?,
+                    constant: entry(row, 0)?,
+                    is_equality,
+                })
             })
             .collect()
     }

@@ -1,34 +1,97 @@
 //! Decides whether a loop's iterations are independent.
+//!
+//! [`trace`] lists a region's accesses with [`symbolic`] addresses, and [`decide`] settles each pair of them.
+
+mod decide;
+mod explain;
+mod symbolic;
+mod trace;
 
 use hotloop_ir::{Loop, LoopId, Program, Region};
 
+use self::decide::{Decision, Trust};
+use self::explain::Refusal;
+use self::symbolic::Solver;
+use self::trace::Trace;
 use crate::whole::WholeProgram;
-use crate::{FpMode, Independence, LoopFacts};
+use crate::{FpMode, Guard, Independence, LoopFacts, Remark, Verdict};
 
 pub struct Analyzer<'p> {
     pub whole: WholeProgram<'p>,
     fp: FpMode,
+    solver: Solver,
 }
 
 impl<'p> Analyzer<'p> {
     /// Under [`FpMode::Exact`] a floating-point sum or product is a dependence.
     pub fn new(program: &'p Program, fp: FpMode) -> Analyzer<'p> {
-        Analyzer { whole: WholeProgram::new(program), fp }
+        Analyzer { whole: WholeProgram::new(program), fp, solver: Solver::new() }
     }
 
     /// The facts of a loop as written: the worst over a template's instantiations.
-    pub fn analyze(&self, _site: LoopId) -> LoopFacts<'p> {
-        todo!("{:?}", self.fp)
+    pub fn analyze(&self, site: LoopId) -> LoopFacts<'p> {
+        let program = self.whole.program;
+        let unreached = || Refusal::unreached().into_facts();
+        let each = program[site].functions.iter().map(|&function| {
+            Region::close(program, site, function).map_or_else(unreached, |region| self.analyze_region(region))
+        });
+        each.reduce(worse).unwrap_or_else(unreached)
     }
 
     /// The facts of a region that may have been rearranged, as by an interchange.
-    pub fn analyze_region(&self, _region: Region<'p>) -> LoopFacts<'p> {
-        todo!()
+    pub fn analyze_region(&self, region: Region<'p>) -> LoopFacts<'p> {
+        let trace = Trace::new(&self.whole, &region);
+        let Some(root) = trace.passes.last() else { return Refusal::unreached().into_facts() };
+        let decide = |trust| Decision::new(&trace, root, &self.solver, self.fp, trust).run();
+        let proved = decide(Trust::Nothing);
+        let assertion = assertion(&region).filter(|_| !proved.as_ref().is_ok_and(|(proof, _)| proof.guards.is_empty()));
+        match if assertion.is_some() { decide(Trust::User) } else { proved } {
+            Ok((proof, mut assumptions)) => {
+                assumptions
+                    .extend(assertion.map(|span| Remark { span, text: "the iterations are independent".into() }));
+                LoopFacts {
+                    verdict: if proof.guards.is_empty() { Verdict::Parallel } else { Verdict::Guarded },
+                    reason: explain::summary(&proof, assertion.is_some()),
+                    blame: Vec::new(),
+                    advice: None,
+                    assumptions,
+                    proofs: vec![proof],
+                }
+            }
+            Err(refusal) => refusal.into_facts(),
+        }
     }
 
     /// The independence of `inner`, a loop somewhere inside `outer.region.root`, if it follows from the guards of
-    /// `outer` with none of its own.
-    pub fn nested(&self, _outer: &Independence<'p>, _inner: &Loop) -> Option<Independence<'p>> {
-        todo!()
+    /// `outer` with none of its own. Its `results` are left empty, and it needs no buffers.
+    pub fn nested(&self, outer: &Independence<'p>, inner: &Loop) -> Option<Independence<'p>> {
+        let trace = Trace::new(&self.whole, &outer.region);
+        let mut passes: Vec<_> = trace.passes.iter().filter(|pass| std::ptr::eq(pass.source, inner)).collect();
+        if passes.is_empty() {
+            passes.extend(trace.passes.iter().filter(|pass| pass.source == inner));
+        }
+        let [pass] = passes[..] else { return None };
+        let trust = if assertion(&outer.region).is_some() { Trust::Nothing } else { Trust::Outer };
+        let (mut proof, _) = Decision::new(&trace, pass, &self.solver, self.fp, trust).run().ok()?;
+        let is_tested = |guard: &Guard| {
+            outer.guards.iter().any(|tested| matches!((tested, guard), (Guard::Holds(a), Guard::Holds(b)) if a == b))
+        };
+        std::mem::take(&mut proof.guards).iter().all(is_tested).then_some(proof)
     }
+}
+
+fn assertion(region: &Region) -> Option<hotloop_source::Span> {
+    region.program[region.root.site?].asserted_parallel
+}
+
+fn worse<'p>(a: LoopFacts<'p>, b: LoopFacts<'p>) -> LoopFacts<'p> {
+    let is_second = b.verdict > a.verdict;
+    let (mut worse, other) = if is_second { (b, a) } else { (a, b) };
+    if worse.verdict <= Verdict::Guarded {
+        let at = if is_second { 0 } else { worse.proofs.len() };
+        worse.proofs.splice(at..at, other.proofs);
+        let new: Vec<_> = other.assumptions.into_iter().filter(|remark| !worse.assumptions.contains(remark)).collect();
+        worse.assumptions.extend(new);
+    }
+    worse
 }

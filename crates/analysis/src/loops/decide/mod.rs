@@ -1,0 +1,256 @@
+//! Settles every pair of accesses of one loop: by proof, by a copy for each thread, or by a guard.
+
+mod alias;
+mod buffer;
+mod cover;
+mod footprint;
+mod guards;
+mod overlap;
+mod proof;
+mod settle;
+mod types;
+
+use std::collections::{BTreeSet, HashSet};
+
+use hotloop_ir::print::describe;
+use hotloop_ir::{Expr, VarId};
+
+use self::overlap::{Meeting, Order};
+use super::explain::{Culprit, Kind, Refusal};
+use super::symbolic::{Cond, ScopeId, Solver, Symbols};
+use super::trace::{Access, Combine, Pass, Trace, assigned_in};
+use crate::{FpMode, Guard, Independence, Induction, Private, Reduction, Remark, Scratch, Selection};
+
+/// What may be taken as given.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Trust {
+    Nothing,
+    /// The user asserted that the iterations are independent.
+    User,
+    /// The guards of the region's root hold.
+    Outer,
+}
+
+pub struct Decision<'d, 'a, 'p> {
+    trace: &'d Trace<'a, 'p>,
+    symbols: &'d Symbols,
+    pass: &'d Pass<'a>,
+    /// The number of the loop in question.
+    focus: usize,
+    solver: &'d Solver,
+    fp: FpMode,
+    trust: Trust,
+    /// The accesses to memory that outlives an iteration.
+    shared: Vec<usize>,
+    /// The same without repeats.
+    distinct: Vec<usize>,
+    /// The variables that the loop declares or assigns.
+    assigned: BTreeSet<VarId>,
+    /// The accesses to data that each thread has a copy of.
+    settled: HashSet<usize>,
+    /// Those of them whose data nothing reads later.
+    dead: HashSet<usize>,
+    /// The accesses that only the user's assertion keeps apart from a store.
+    waived: HashSet<usize>,
+    found: Found,
+}
+
+#[derive(Default)]
+struct Found {
+    privates: Vec<Private>,
+    inductions: Vec<Induction>,
+    reductions: Vec<Reduction>,
+    selections: Vec<Selection>,
+    scratch: Vec<Scratch>,
+    /// The cheap guards, which come first.
+    tests: Vec<Expr>,
+    guards: Vec<Guard>,
+    assumptions: Vec<Remark>,
+}
+
+impl<'d, 'a, 'p> Decision<'d, 'a, 'p> {
+    pub fn new(trace: &'d Trace<'a, 'p>, pass: &'d Pass<'a>, solver: &'d Solver, fp: FpMode, trust: Trust) -> Self {
+        let shared: Vec<_> =
+            pass.accesses.clone().filter(|&at| !trace.is_local(&trace.accesses[at], pass.number)).collect();
+        let mut seen = HashSet::new();
+        let is_new = |&at: &usize| {
+            let access = &trace.accesses[at];
+            seen.insert((
+                access.base,
+                &access.offset,
+                access.size,
+                &access.ty,
+                access.scope,
+                access.is_write,
+                &access.facts,
+            ))
+        };
+        let distinct = shared.iter().copied().filter(is_new).collect();
+        let mut assigned = assigned_in(&pass.source.body);
+        assigned.extend(pass.source.counter().map(|counter| counter.var));
+        Decision {
+            trace,
+            symbols: &trace.symbols,
+            pass,
+            focus: pass.number,
+            solver,
+            fp,
+            trust,
+            shared,
+            distinct,
+            assigned,
+            settled: HashSet::new(),
+            dead: HashSet::new(),
+            waived: HashSet::new(),
+            found: Found::default(),
+        }
+    }
+
+    /// The proof, with the assertions that it relies on.
+    pub fn run(mut self) -> Result<(Independence<'p>, Vec<Remark>), Refusal> {
+        self.check_obstacles()?;
+        if self.is_root() {
+            for (cond, scope) in &self.trace.requirements {
+                let test = self.guard_test(cond, *scope).ok_or_else(|| Refusal::unguardable(self.span()))?;
+                self.add_test(test);
+            }
+        }
+        self.settle_dependences()?;
+        self.separate_pointers()?;
+        self.into_proof()
+    }
+
+    fn check_obstacles(&self) -> Result<(), Refusal> {
+        let inside = self.trace.obstacles.iter().filter(|obstacle| self.is_root() || self.is_inside(obstacle.scope));
+        let all = self.pass.flaw.iter().chain(inside.map(|obstacle| &obstacle.refusal));
+        let standing = all.filter(|refusal| !(refusal.is_waivable && self.trust == Trust::User));
+        standing.min_by_key(|refusal| !refusal.is_serial()).map_or(Ok(()), |refusal| Err(refusal.clone()))
+    }
+
+    /// Each store with each access, once.
+    fn pairs(&self) -> Vec<(usize, usize)> {
+        let writes = self.distinct.iter().filter(|&&at| self.access(at).is_write);
+        let with_others = |&write: &usize| {
+            let reads = self.distinct.iter().filter(|&&other| !self.access(other).is_write);
+            let later = self.distinct.iter().filter(move |&&other| other >= write && self.access(other).is_write);
+            reads.chain(later).map(move |&other| (write, other))
+        };
+        writes.flat_map(with_others).collect()
+    }
+
+    fn settle_dependences(&mut self) -> Result<(), Refusal> {
+        let mut doubt = None;
+        for (write, other) in self.pairs() {
+            let (a, b) = (self.access(write), self.access(other));
+            let is_done = self.settled.contains(&write) || self.settled.contains(&other) || self.is_counter(a);
+            if is_done || !self.trace.may_meet(a, b) {
+                continue;
+            }
+            match self.settle_pair(write, other) {
+                Ok(()) => {}
+                Err(refusal) if refusal.is_waivable && self.trust == Trust::User => self.waived.extend([write, other]),
+                Err(refusal) if refusal.is_serial() || !self.is_root() => return Err(refusal),
+                // A dependence that is found says more than one that can't be ruled out.
+                Err(refusal) => doubt = doubt.or(Some(refusal)),
+            }
+        }
+        doubt.map_or(Ok(()), Err)
+    }
+
+    fn settle_pair(&mut self, write: usize, other: usize) -> Result<(), Refusal> {
+        let (a, b) = (self.access(write), self.access(other));
+        let is_fixed = self.is_fixed(a);
+        if is_fixed && a.offset == b.offset && (self.privatize_variable(write) || self.settle_scalar(write)) {
+            return Ok(());
+        }
+        let meeting = self.meeting(a, b, Order::Different);
+        match &meeting {
+            Meeting::Never => return Ok(()),
+            Meeting::Unless(conds) if self.add_conditions(conds, a, b) => return Ok(()),
+            _ => {}
+        }
+        let is_settled = self.privatize_variable(write)
+            || (is_fixed && self.settle_scalar(write))
+            || self.privatize_buffer(write)
+            || (self.is_segmented(a) && self.guard_distinct_elements(write))
+            || self.reduce_buffer(write)
+            || self.guard_parameters(a, b, &meeting)
+            || self.guard_distinct_elements(write);
+        if is_settled { Ok(()) } else { Err(self.blame(a, b, &meeting)) }
+    }
+
+    fn blame(&self, write: &Access, other: &Access, meeting: &Meeting) -> Refusal {
+        let Meeting::Where { is_exact: true, cond } = meeting else {
+            return Refusal::possible_dependence(&self.culprit(write), &self.culprit(other));
+        };
+        let is_forward = !self.refutes(&Cond::all([self.instances(write, other, Order::Earlier), cond.clone()]));
+        let (earlier, later) = if is_forward { (write, other) } else { (other, write) };
+        let kind = match (earlier.is_write, later.is_write) {
+            (true, true) => Kind::Output,
+            (true, false) => Kind::Flow,
+            _ => Kind::Anti,
+        };
+        let refusal = Refusal::dependence(kind, &self.culprit(earlier), &self.culprit(later));
+        let is_scalar = self.is_fixed(write) && write.offset == other.offset;
+        let refusal = match write.update.as_ref().map(|update| &update.combine) {
+            Some(Combine::Reduce(_)) if !self.may_reorder(&write.ty) => {
+                refusal.advise("Allow floating-point sums and products to be reordered with `--fp reorder`.")
+            }
+            Some(Combine::SelectNan) => refusal
+                .advise("A NaN would make the order matter: write it as `if (x > m) m = x;`, or use `fmax` or `fmin`."),
+            _ if is_scalar && kind == Kind::Flow => refusal
+                .advise("Compute the value from the counter, or only accumulate into it and use it after the loop."),
+            _ => refusal,
+        };
+        if is_scalar { refusal.firm() } else { refusal }
+    }
+
+    fn culprit(&self, access: &Access) -> Culprit {
+        let text = match access.place {
+            Some(place) => describe(&self.trace.region, &place.clone().load()),
+            None => self.name(access),
+        };
+        Culprit { text, span: access.span, is_write: access.is_write }
+    }
+
+    fn access(&self, at: usize) -> &'d Access<'a> {
+        &self.trace.accesses[at]
+    }
+
+    fn is_root(&self) -> bool {
+        self.focus == 0
+    }
+
+    fn is_inside(&self, scope: ScopeId) -> bool {
+        self.symbols.encloses(self.pass.scope, scope)
+    }
+
+    fn span(&self) -> Option<hotloop_source::Span> {
+        Some(self.trace.region.program[self.trace.region.site].span.before())
+    }
+
+    fn is_counter(&self, access: &Access) -> bool {
+        self.pass.source.counter().is_some_and(|counter| self.trace.variable(access.base) == Some(counter.var))
+    }
+
+    /// Its address is the same in all iterations.
+    fn is_fixed(&self, access: &Access) -> bool {
+        !self.symbols.varies(access.base, self.focus) && self.symbols.is_fixed(&access.offset, self.focus)
+    }
+
+    fn shared_where(&self, test: impl Fn(&Access<'a>) -> bool) -> Vec<usize> {
+        self.shared.iter().copied().filter(|&at| test(self.access(at))).collect()
+    }
+
+    fn add_test(&mut self, test: Expr) {
+        if test.as_int() != Some(1) && !self.found.tests.contains(&test) {
+            self.found.tests.push(test);
+        }
+    }
+
+    fn assume(&mut self, span: Option<hotloop_source::Span>, text: String) {
+        let remark = span.or(self.span()).map(|span| Remark { span, text });
+        let remark = remark.filter(|remark| !self.found.assumptions.contains(remark));
+        self.found.assumptions.extend(remark);
+    }
+}

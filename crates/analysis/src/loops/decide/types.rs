@@ -1,0 +1,71 @@
+//! Which objects C's rules on types let overlap.
+
+use hotloop_ir::{Program, Type};
+
+use crate::loops::trace::Access;
+
+pub fn innermost(mut ty: &Type) -> &Type {
+    while let Type::Array(array) = ty {
+        ty = &array.element;
+    }
+    ty
+}
+
+/// Characters may be used to reach any object, and what is not modelled may hold any.
+fn is_universal(ty: &Type) -> bool {
+    match ty {
+        Type::Int(int) => int.bits() == 8,
+        _ => matches!(ty, Type::Void | Type::Opaque(_)),
+    }
+}
+
+/// Whether an object of type `outer` may have one of type `inner` in it.
+fn contains(program: &Program, outer: &Type, inner: &Type) -> bool {
+    match (innermost(outer), innermost(inner)) {
+        (outer, inner) if outer == inner || is_universal(outer) => true,
+        (Type::Int(a), Type::Int(b)) => a.bits() == b.bits(),
+        (Type::Pointer(_), Type::Pointer(_)) => true,
+        (Type::Record(record), inner) => {
+            let fields = &program[*record].fields;
+            fields.is_empty() || fields.iter().any(|field| contains(program, &field.ty, inner))
+        }
+        _ => false,
+    }
+}
+
+fn share_a_scalar(program: &Program, a: &Type, b: &Type) -> bool {
+    match innermost(b) {
+        Type::Record(record) => {
+            contains(program, a, b) || program[*record].fields.iter().any(|field| share_a_scalar(program, a, &field.ty))
+        }
+        scalar => is_universal(scalar) || contains(program, a, scalar),
+    }
+}
+
+pub fn differ_by_type(program: &Program, a: &Access, b: &Access) -> bool {
+    let is_typed = |access: &Access| !is_universal(innermost(&access.ty));
+    let are_unrelated_records =
+        matches!((innermost(&a.object), innermost(&b.object)), (Type::Record(_), Type::Record(_)))
+            && !contains(program, &a.object, &b.object)
+            && !contains(program, &b.object, &a.object)
+            && !(is_uniform(program, &a.object, &a.ty) && is_uniform(program, &b.object, &a.ty));
+    let share = share_a_scalar(program, &a.ty, &b.ty) || share_a_scalar(program, &b.ty, &a.ty);
+    program.strict_aliasing && is_typed(a) && is_typed(b) && (are_unrelated_records || !share)
+}
+
+/// Whether `object` is made of `scalar`s alone. Programs do view arrays of numbers as such records.
+fn is_uniform(program: &Program, object: &Type, scalar: &Type) -> bool {
+    match innermost(object) {
+        Type::Record(record) => program[*record].fields.iter().all(|field| is_uniform(program, &field.ty, scalar)),
+        other => contains(program, scalar, other),
+    }
+}
+
+/// Whether `access` is to part of a record that can't lie in storage declared to hold `element`s.
+pub fn cannot_lie_in(program: &Program, element: &Type, access: &Access) -> bool {
+    let object = innermost(&access.object);
+    program.strict_aliasing
+        && matches!(object, Type::Record(_))
+        && !contains(program, element, object)
+        && !is_uniform(program, object, element)
+}

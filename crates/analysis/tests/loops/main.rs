@@ -1,0 +1,3 @@
+//! The verdicts of loops.
+
+mod annotated;
