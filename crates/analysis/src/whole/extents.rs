@@ -162,7 +162,8 @@ impl<'a, 'p> Extents<'a, 'p> {
             is_emptied
         };
         let mut functions = usage.functions().filter(is_concerned);
-        !(is_static && search.hits_from_start()) && !functions.any(|function| search.hits_after(function, &empties))
+        let may_be_unset = is_static && search.hits_from_start();
+        !may_be_unset && !functions.any(|function| search.hits_after(function, &empties))
     }
 
     /// Whether `factor` keeps its value for as long as `pointer` keeps the one that `site` gave it.

@@ -3,6 +3,7 @@
 mod analyze;
 mod bad_input;
 mod optimize;
+mod query;
 
 use std::process::{Command, Stdio};
 

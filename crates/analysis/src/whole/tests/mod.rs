@@ -1,7 +1,7 @@
 //! Each source here carries its expectations as `// claim(arguments)` on the first line of the loop they are about.
 
 use hotloop_ir::print::describe;
-use hotloop_ir::{Expr, ExprKind, FunctionId, Node, Place, Program, Region, Stmt, StmtKind, Type, lower_text};
+use hotloop_ir::{Expr, ExprKind, FunctionId, Node, NodeMut, Place, Program, Region, Stmt, StmtKind, Type, lower_text};
 
 use super::{Purity, WholeProgram};
 
@@ -63,13 +63,13 @@ fn judge(whole: &WholeProgram, line: u32, verb: &str, args: &[&str]) -> Result<(
 
 /// Without casts, or the suffixes of literals.
 fn plain(region: &Region, mut expr: Expr) -> String {
-    hotloop_ir::NodeMut::Expr(&mut expr).rewrite(&mut |node| match node {
-        hotloop_ir::NodeMut::Expr(expr) => match &expr.kind {
+    NodeMut::Expr(&mut expr).rewrite(&mut |node| {
+        let NodeMut::Expr(expr) = node else { return };
+        match &expr.kind {
             ExprKind::Cast(inner) => *expr = (**inner).clone(),
             ExprKind::Int(value) => *expr = Expr::int(*value, Type::INT),
             _ => {}
-        },
-        _ => {}
+        }
     });
     describe(region, &expr)
 }
