@@ -16,7 +16,7 @@ impl<'a> Added<'a> {
     pub fn new(region: &'a Region<'a>) -> Added<'a> {
         let mut added = Added { region, writes: HashMap::new(), exposed: HashSet::new() };
         added.exposed.extend(region.root.counter().map(|counter| counter.var));
-        walk(&region.root.body, &mut |node| match node {
+        let mut note = |node: Node<'a>| match node {
             Node::Stmt(Stmt { kind: StmtKind::Opaque { mentions, .. }, .. }) => added.exposed.extend(mentions),
             Node::Stmt(stmt) => each_written_var(stmt, &mut |var| added.writes.entry(var).or_default().push(stmt)),
             Node::Expr(expr) => {
@@ -25,7 +25,9 @@ impl<'a> Added<'a> {
                 }
             }
             Node::Place(_) => {}
-        });
+        };
+        walk(&region.prelude, &mut note);
+        walk(&region.root.body, &mut note);
         added
     }
 
