@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use hotloop_analysis::{Analyzer, FpMode, LoopFacts};
-use hotloop_ir::{FunctionId, LoopId, Program};
+use hotloop_ir::{FunctionId, LoopId, Node, Program, Stmt, StmtKind};
 use hotloop_runner::replay::{MOST_SITES, MOST_VARIANTS};
 use hotloop_targets::cpu::{Candidate, Guidance, candidates};
 use hotloop_transform::watch::{Watch, watch};
@@ -117,6 +117,20 @@ fn loop_at(program: &Program, path: &Path, line: u32) -> Result<LoopId, Error> {
 impl HotLoop<'_> {
     pub fn entries(&self) -> Option<u64> {
         self.heat?.entries
+    }
+
+    pub fn has_node(&self, test: &mut dyn FnMut(Node) -> bool) -> bool {
+        let mut body = self.candidates.iter().take(1).flat_map(|candidate| &candidate.proof.region.root.body);
+        body.any(|stmt| Node::Stmt(stmt).any(&mut |node| test(node)))
+    }
+
+    /// Whether it holds a loop that ends when the data say so.
+    pub fn has_open_ended_work(&self) -> bool {
+        let is_exit = &mut |node: Node| matches!(node, Node::Stmt(Stmt { kind: StmtKind::Exit(_), .. }));
+        self.has_node(&mut |node| match node {
+            Node::Stmt(stmt) => stmt.as_loop().is_some_and(|inner| inner.counter().is_none() || node.any(is_exit)),
+            _ => false,
+        })
     }
 }
 

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use hotloop_analysis::FpMode;
-use hotloop_ir::{Node, Type, walk};
+use hotloop_ir::{Node, Type};
 use hotloop_runner::replay::{self, Next, Role};
 use hotloop_runner::{Closeness, Ending, Executable, Outcome, compare};
 
@@ -121,12 +121,8 @@ pub fn record_reference(session: &mut Session) -> Result<(), Error> {
 
 /// Printed numbers get the tolerance of the narrowest type that a rewritten loop computes in.
 fn closeness(session: &Session) -> Closeness {
-    let mut has_float = false;
-    for candidate in session.hot.iter().filter_map(|hot| hot.candidates.first()) {
-        walk(&candidate.proof.region.root.body, &mut |node| {
-            has_float |= matches!(node, Node::Expr(expr) if expr.ty == Type::FLOAT);
-        });
-    }
+    let is_float = &mut |node: Node| matches!(node, Node::Expr(expr) if expr.ty == Type::FLOAT);
+    let has_float = session.hot.iter().any(|hot| hot.has_node(is_float));
     match session.options.fp {
         FpMode::Exact => Closeness::Exact,
         _ => Closeness::WithinTypical(tolerances(session.options)[usize::from(!has_float)]),

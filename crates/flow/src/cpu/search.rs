@@ -12,8 +12,8 @@ pub const FIRST_CANDIDATE: u32 = 2;
 const TIE: f64 = 1.03;
 /// A loop is rewritten only for this speed-up or more.
 pub const LEAST_GAIN: f64 = 1.05;
-/// Settings within this ratio of the fastest are timed again.
-const CONTENDING: f64 = 1.3;
+/// Round by round, the settings within these ratios of the fastest are timed again. One timing can be far out.
+const ROUNDS: [f64; 3] = [1.8, 1.25, 1.12];
 const BRIEF_SECONDS: f64 = 0.005;
 const REPEAT_FOR: Duration = Duration::from_millis(12);
 
@@ -90,6 +90,8 @@ pub struct Search {
     shapes: Vec<Shape>,
     trip_count: Option<f64>,
     iterations: Option<u64>,
+    /// Other iterations than those timed may differ in cost, so that a schedule that balances them wins a tie.
+    may_be_uneven: bool,
     pub records: Vec<Record>,
     /// Why the user's loop itself could not be replayed.
     pub failure: Option<String>,
@@ -122,6 +124,7 @@ impl Search {
             shapes: hot.candidates.iter().map(Shape::of).collect(),
             trip_count: hot.iterations.map(|count| count as f64).or(hot.heat.and_then(|heat| heat.trip_count)),
             iterations: hot.iterations,
+            may_be_uneven: hot.iterations.is_some() || hot.has_open_ended_work(),
             records: vec![Record::default(); hot.candidates.len()],
             failure: None,
             base_error: 0.0,
@@ -201,8 +204,7 @@ impl Search {
         picks.into_iter().filter(|pick| pick.speedup * TIE >= fastest).min_by_key(|pick| {
             let Setting { candidate, schedule, thread_limit } = pick.setting;
             let shape = &self.shapes[candidate];
-            // The first iterations of a long loop don't show how uneven the rest are, so balancing is the safer choice.
-            let is_worse_schedule = (schedule == Schedule::Static) == self.iterations.is_some();
+            let is_worse_schedule = (schedule == Schedule::Static) == self.may_be_uneven;
             (shape.steps, !shape.is_exact, thread_limit.is_some(), is_worse_schedule)
         })
     }
@@ -227,7 +229,7 @@ impl Visit<'_, '_> {
             self.search_schedules()?;
             self.search_thread_limits()?;
         }
-        (0..if is_typical { 3 } else { 0 }).try_for_each(|_| self.time_contenders())
+        ROUNDS.into_iter().filter(|_| is_typical).try_for_each(|ratio| self.time_contenders(ratio))
     }
 
     fn has_time(&self) -> bool {
@@ -302,13 +304,13 @@ impl Visit<'_, '_> {
     fn contenders(&self, ratio: f64) -> Vec<Setting> {
         let ranking = self.search.ranking();
         let fastest = ranking.first().map_or(0.0, |pick| pick.speedup);
-        ranking.iter().take_while(|pick| pick.speedup * ratio >= fastest).take(5).map(|pick| pick.setting).collect()
+        ranking.iter().take_while(|pick| pick.speedup * ratio >= fastest).take(8).map(|pick| pick.setting).collect()
     }
 
     /// One more interleaved round, of the original too if it is close or cheap.
-    fn time_contenders(&mut self) -> Result<(), Sensitive> {
-        let contenders = self.contenders(CONTENDING);
-        let is_close = self.search.ranking().first().is_some_and(|pick| pick.speedup < CONTENDING);
+    fn time_contenders(&mut self, ratio: f64) -> Result<(), Sensitive> {
+        let contenders = self.contenders(ratio);
+        let is_close = self.search.ranking().first().is_some_and(|pick| pick.speedup < ratio);
         let is_cheap = self.search.entries.last().is_some_and(|timings| timings.original < 0.05);
         if (is_close || is_cheap)
             && self.has_time()

@@ -1,6 +1,7 @@
 /* Stops the program at the entries of loops, and runs the trials that hotloop asks for, each in a fork. */
 #include <limits.h>
 #include <locale.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -98,7 +99,17 @@ static int team_size(void) {
   return most < hl_replay_threads ? most : hl_replay_threads;
 }
 
-static void idle(void *unused) { (void)unused; }
+/* A new thread may share a core for milliseconds before the kernel moves it, so each is sent to its own, and freed. */
+static void spread_out(void *unused) {
+  cpu_set_t allowed, own;
+  (void)unused;
+  if (sched_getaffinity(0, sizeof allowed, &allowed)) return;
+  CPU_ZERO(&own);
+  for (int cpu = 0, skipped = omp_get_thread_num() % CPU_COUNT(&allowed); cpu < CPU_SETSIZE; cpu++)
+    if (CPU_ISSET(cpu, &allowed) && skipped-- == 0) CPU_SET(cpu, &own);
+  sched_setaffinity(0, sizeof own, &own);
+  sched_setaffinity(0, sizeof allowed, &allowed);
+}
 
 static void start_trial(void) {
   is_trial = 1;
@@ -114,7 +125,7 @@ static void start_trial(void) {
   touch_results();
   if (trial.uses_threads) {
     omp_set_schedule(trial.schedule, trial.chunk);
-    GOMP_parallel(idle, NULL, team_size(), 0);
+    GOMP_parallel(spread_out, NULL, team_size(), 0);
   }
   hl_replay_marker = 0;
   alarm((unsigned)trial.limit_seconds + 1);
