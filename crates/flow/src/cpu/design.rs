@@ -169,12 +169,15 @@ pub fn time(session: &mut Session) -> Result<(), Error> {
             designs.swap(0, 1);
         }
     }
-    for index in 0..designs.len() {
-        contest(session, &mut designs[index])?;
-        // The slower design can do better only where another compiler's own gain hid that of the rewrite.
-        if designs[index].is_faster() || designs[index].compiler == 0 {
-            designs.swap(0, index);
-            break;
+    if let [first, rest @ ..] = &mut designs[..] {
+        contest(session, first)?;
+        // Where its compiler's own gain is all that there is to the faster design, the other may have a real one.
+        let owes_all_to_compiler = first.contest.as_ref().is_some_and(|it| first.times.is_faster_than(&it.original));
+        if let Some(second) = rest.first_mut().filter(|_| owes_all_to_compiler && !first.is_faster()) {
+            contest(session, second)?;
+            if second.is_faster() {
+                std::mem::swap(first, second);
+            }
         }
     }
     session.designs = designs;
@@ -207,7 +210,7 @@ fn time_in_turns(
 ) -> Result<Vec<Samples>, Error> {
     let known = |times: &Samples| times.0.first().map_or(session.original_time(), |&s| Duration::from_secs_f64(s));
     let round: Duration = contenders.iter().map(|(_, times)| known(times)).sum();
-    let allowance = (session.time_left() / parts).min((6 * round).max(Duration::from_secs(2)));
+    let allowance = (session.time_left() / parts).min(round.mul_f64(4.5).max(Duration::from_secs(2)));
     let is_affordable = round < allowance;
     let deadline = Instant::now() + if is_affordable { allowance } else { Duration::ZERO };
     let results = race(contenders.len(), deadline, |index| match &contenders[index] {

@@ -224,12 +224,21 @@ impl Visit<'_, '_> {
         for setting in self.search.tuned.clone().unwrap_or_default() {
             self.time(setting)?;
         }
-        if is_typical && self.search.tuned.is_none() && self.search.has_verified() {
+        if is_typical && self.is_hopeless() {
+            self.time_contenders(1.0)?;
+        }
+        let is_typical = is_typical && !self.is_hopeless();
+        if is_typical && self.search.tuned.is_none() {
             self.search.tuned = Some(Vec::new());
             self.search_schedules()?;
             self.search_thread_limits()?;
         }
         ROUNDS.into_iter().filter(|_| is_typical).try_for_each(|ratio| self.time_contenders(ratio))
+    }
+
+    /// No knob makes up for this, and slow candidates are costly to time.
+    fn is_hopeless(&self) -> bool {
+        self.search.ranking().first().is_none_or(|pick| pick.speedup < 0.6)
     }
 
     fn has_time(&self) -> bool {
