@@ -53,15 +53,15 @@ impl Case {
         let (source, here) = (&self.options.sources[0], self.folder.path());
         let compiler = if source.extension() == Some("c".as_ref()) { "cc" } else { "c++" };
         run(here, compiler, &[source.to_str().unwrap(), "-O1", "-ffp-contract=off", "-lm", "-o", "reference"]);
-        let folders = ["designs/cpu-openmp", "best"].map(|name| self.options.output.join(name));
-        for folder in &folders {
-            assert_eq!(run(folder, "make", &["-s"]).0, Some(0));
-            for args in ["tune", "check"].map(|key| setting(source, key)) {
-                assert_eq!(run(here, folder.join("program"), &args), run(here, here.join("reference"), &args));
-            }
+        let [folder, best] = ["designs/cpu-openmp", "best"].map(|name| self.options.output.join(name));
+        assert_eq!([&folder, &best].map(|each| run(each, "make", &["-s"]).0), [Some(0); 2]);
+        for args in ["tune", "check"].map(|key| setting(source, key)) {
+            assert_eq!(run(here, folder.join("program"), &args), run(here, here.join("reference"), &args));
         }
-        run(here, "patch", &["-p1", "-i", folders[0].join("changes.patch").to_str().unwrap()]);
-        assert_eq!(fs::read(source).unwrap(), fs::read(folders[0].join(source.file_name().unwrap())).unwrap());
+        let text_in = |folder: &Path| fs::read(folder.join(source.file_name().unwrap())).unwrap();
+        assert_eq!(text_in(&best), text_in(&self.options.output.join("designs").join(&outcome.best)));
+        run(here, "patch", &["-p1", "-i", folder.join("changes.patch").to_str().unwrap()]);
+        assert_eq!(text_in(here), text_in(&folder));
         design.clone()
     }
 }
