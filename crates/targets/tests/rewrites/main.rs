@@ -1,0 +1,160 @@
+//! Every candidate of every marked loop, built by both compilers, must print what the original prints.
+//!
+//! A loop is marked by `// shows: phrase; phrase` on its first line. Each phrase must be a step of one of its candidates.
+//! Each program takes a size, and is run on sizes that leave blocks empty, partly filled and full.
+
+use std::fmt::Write as _;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use bstr::{BString, ByteSlice};
+use hotloop_analysis::{Analyzer, FpMode};
+use hotloop_ir::{LoopId, Program};
+use hotloop_source::{Edit, Model, apply_edits};
+use hotloop_targets::cpu::{Candidate, Guidance, Knobs, candidates};
+use hotloop_transform::support::gather;
+
+const SIZES: [u32; 7] = [0, 1, 2, 9, 32, 75, 301];
+const COMPILERS: [(&str, &str); 2] = [("gcc", "g++"), ("clang-19", "clang++-19")];
+
+struct Marked<'p> {
+    site: LoopId,
+    candidates: Vec<Candidate<'p>>,
+}
+
+fn marked<'p>(program: &'p Program, analyzer: &Analyzer<'p>, fp: FpMode) -> Vec<Marked<'p>> {
+    let guidance = Guidance { fp, vector_bytes: 32, trip_count: Some(100.0), seconds_per_entry: Some(1e-5) };
+    let mut found = Vec::new();
+    for site in program.loop_ids() {
+        let span = program[site].span;
+        let line = program.files[span.file].bytes()[span.start as usize..].lines().next().unwrap();
+        let Some((_, phrases)) = line.to_str().unwrap().split_once("// shows:") else { continue };
+        let (place, facts) = (program.files.describe(span), analyzer.analyze(site));
+        let candidates = candidates(analyzer, site, &facts, &guidance);
+        if fp == FpMode::Exact {
+            found.extend(candidates.ok().map(|candidates| Marked { site, candidates }));
+            continue;
+        }
+        let candidates = candidates.unwrap_or_else(|why| panic!("{place} has no candidate: {why} ({})", facts.reason));
+        let steps: Vec<&String> = candidates.iter().flat_map(|candidate| &candidate.steps).collect();
+        for phrase in phrases.split(';').map(str::trim) {
+            assert!(steps.iter().any(|step| step.contains(phrase)), "{place} does not show `{phrase}` in {steps:?}");
+        }
+        found.push(Marked { site, candidates });
+    }
+    found
+}
+
+/// Writes the program with each marked loop as a switch over its candidates, by the variable `VARIANT`.
+fn write_variants(program: &Program, loops: &[Marked], folder: &Path, name: &str) {
+    let (mut edits, mut supports) = (Vec::new(), Vec::new());
+    for (number, Marked { site, candidates }) in loops.iter().enumerate() {
+        let mut text = BString::from(format!("switch (atoi(getenv(\"VARIANT\")) % {}) {{\n", candidates.len()));
+        for (case, candidate) in candidates.iter().enumerate() {
+            let marker = Some(format!("fputs(\"<{number}>\", stderr);"));
+            let schedule = (case % 2 == 1).then(|| "dynamic, 3".into());
+            let rewrite = candidate.render(&Knobs { marker, schedule, always_threads: true, ..Knobs::default() });
+            text.extend(format!("case {case}: {{ /* {} */\n{}\n}} break;\n", candidate.name, rewrite.text).bytes());
+            supports.push((*site, rewrite.support));
+        }
+        text.push(b'}');
+        edits.push(Edit::new(program[*site].span, text));
+    }
+    let (includes, headers) = gather(program, &supports.iter().map(|(site, support)| (*site, support)).collect::<Vec<_>>());
+    for text in apply_edits(&program.files, &[includes, edits].concat()).unwrap().values() {
+        std::fs::write(folder.join(name), text).unwrap();
+    }
+    headers.iter().for_each(|header| std::fs::write(folder.join(header.name), &header.text).unwrap());
+}
+
+fn build(compiler: &str, source: &Path, flags: &[String], executable: &Path) {
+    let fixed = "-O2 -march=native -fopenmp -ffp-contract=off -fno-math-errno -fno-trapping-math -Werror -Wno-pass-failed -lm";
+    let mut command = Command::new(compiler);
+    let output = command.arg(source).args(flags).args(fixed.split(' ')).arg("-o").arg(executable).output().unwrap();
+    assert!(output.status.success(), "{compiler} {}:\n{}", source.display(), output.stderr.as_bstr());
+}
+
+fn run(executable: &Path, size: u32, variant: usize) -> (String, String) {
+    let settings = [("VARIANT", variant.to_string()), ("OMP_NUM_THREADS", "3".into()), ("OMP_WAIT_POLICY", "passive".into())];
+    let output = Command::new(executable).arg(size.to_string()).envs(settings).output().unwrap();
+    assert!(output.status.success(), "{} {size}, variant {variant}: {}", executable.display(), output.status);
+    (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
+}
+
+fn differences(expected: &str, found: &str, fp: FpMode) -> String {
+    let is_close = |(expected, found): (&str, &str)| match (expected.parse::<f64>(), found.parse::<f64>()) {
+        (Ok(a), Ok(b)) if fp != FpMode::Exact && expected.contains('.') => (a - b).abs() <= 1e-10 * a.abs().max(1.0),
+        _ => expected == found,
+    };
+    assert_eq!(expected.lines().count(), found.lines().count());
+    let mut report = String::new();
+    for (expected, found) in expected.lines().zip(found.lines()) {
+        if !expected.split(' ').zip(found.split(' ')).all(is_close) {
+            writeln!(report, "expected `{expected}`, found `{found}`").unwrap();
+        }
+    }
+    report
+}
+
+fn check(name: &str, standard: &str) {
+    let source = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/rewrites/cases").join(name);
+    let flags = [format!("-std={standard}"), format!("-I{}", source.parent().unwrap().display())];
+    let program = hotloop_ir::lower(&Model::parse(std::slice::from_ref(&source), &flags).unwrap());
+    for (fp, compilers) in [(FpMode::Reorder, &COMPILERS[..]), (FpMode::Exact, &COMPILERS[..1])] {
+        // Kept, so that a failure can be read.
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}-{fp:?}"));
+        std::fs::create_dir_all(&folder).unwrap();
+        let analyzer = Analyzer::new(&program, fp);
+        let loops = marked(&program, &analyzer, fp);
+        let is_exact = |marked: &Marked| marked.candidates.iter().all(|candidate| candidate.is_exact);
+        assert!(fp != FpMode::Exact || loops.iter().all(is_exact));
+        if loops.is_empty() {
+            assert_eq!(fp, FpMode::Exact);
+            continue;
+        }
+        write_variants(&program, &loops, &folder, name);
+        for (c, cpp) in compilers {
+            let compiler = if name.ends_with(".c") { c } else { cpp };
+            let (original, rewritten) = (folder.join("original"), folder.join(compiler));
+            build(compiler, &source, &flags, &original);
+            build(compiler, &folder.join(name), &flags, &rewritten);
+            for size in SIZES {
+                let (expected, _) = run(&original, size, 0);
+                for variant in 0..loops.iter().map(|marked| marked.candidates.len()).max().unwrap() {
+                    let (found, markers) = run(&rewritten, size, variant);
+                    let context = format!("{}, size {size}, variant {variant}", rewritten.display());
+                    assert_eq!(differences(&expected, &found, fp), "", "{context}");
+                    for (number, marked) in loops.iter().enumerate().filter(|_| size == SIZES[SIZES.len() - 1]) {
+                        let place = program.files.describe(program[marked.site].span);
+                        assert!(markers.contains(&format!("<{number}>")), "{place} fell back: {context}");
+                    }
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn shared_data() {
+    check("shared_data.c", "c11");
+}
+
+#[test]
+fn lanes() {
+    check("lanes.c", "c11");
+}
+
+#[test]
+fn borders() {
+    check("borders.c", "c11");
+}
+
+#[test]
+fn old_style() {
+    check("old_style.c", "gnu89");
+}
+
+#[test]
+fn classes() {
+    check("classes.cpp", "c++17");
+}
