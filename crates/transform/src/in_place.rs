@@ -11,7 +11,7 @@ use hotloop_ir::{
 };
 use hotloop_source::Span;
 
-use crate::dataflow::{Vars, address_taken, changed_by, each_stmt, mentioned};
+use crate::dataflow::{Vars,  changed_by, each_stmt, mentioned};
 use crate::kernel::{Facts, Kernel, Nest};
 use crate::make;
 use crate::scalar::may_fault;
@@ -75,7 +75,7 @@ pub fn plan(kernel: &mut Kernel, nest: &Nest, collapses: bool) -> Result<InPlace
 
     plan.team.combine(kernel, &facts);
     plan.team.after.extend(write_back);
-    plan.team.loop_clauses = private_clauses(kernel, nest, &facts, written)?;
+    plan.team.loop_clauses = private_clauses(kernel, nest, &facts)?;
     plan.must_run |= facts.counter_is_live || facts.has_last_values() || !facts.inductions.is_empty();
     if collapses {
         can_collapse(kernel, nest, written).then_some(()).ok_or("its loops can't be collapsed")?;
@@ -85,8 +85,8 @@ pub fn plan(kernel: &mut Kernel, nest: &Nest, collapses: bool) -> Result<InPlace
     Ok(plan)
 }
 
-fn private_clauses(kernel: &Kernel, nest: &Nest, facts: &Facts, written: &Loop) -> Result<String, String> {
-    let [mut private, mut first, mut last, mut conditional]: [Vec<VarId>; 4] = Default::default();
+fn private_clauses(kernel: &Kernel, nest: &Nest, facts: &Facts) -> Result<String, String> {
+    let [mut private, mut first, mut last]: [Vec<VarId>; 3] = Default::default();
     for (var, it) in facts.privates.iter().filter_map(|it| Some((it.place.as_var()?, it))) {
         // A container's copy must have its size, and an array keeps the elements that the loop does not write.
         let is_plain = matches!(&it.place.ty, hotloop_ir::Type::Array(array) if array.element.is_scalar());
@@ -95,10 +95,8 @@ fn private_clauses(kernel: &Kernel, nest: &Nest, facts: &Facts, written: &Loop) 
         match it.last_value {
             LastValue::Dead => private.extend((!is_copied).then_some(var)),
             LastValue::Final => last.push(var),
-            LastValue::Conditional if address_taken(&written.body).contains(&var) => {
-                return Err(format!("`{}` is assigned through a reference", kernel.name(var)));
-            }
-            LastValue::Conditional => conditional.push(var),
+            // Clang's `lastprivate(conditional:)` loses the old value where no iteration assigns one.
+ LastValue::Conditional => return Err(format!("no clause keeps the last value of `{}`", kernel.name(var))),
         }
     }
     last.extend(facts.counter_is_live.then_some(nest.counter.var));
@@ -106,7 +104,6 @@ fn private_clauses(kernel: &Kernel, nest: &Nest, facts: &Facts, written: &Loop) 
         ("private(", private),
         ("firstprivate(", first),
         ("lastprivate(", last),
-        ("lastprivate(conditional: ", conditional),
     ]
     .map(|(name, vars)| clause(name, &vars))
     .concat();

@@ -32,6 +32,14 @@ pub fn set(program: &Program, site: LoopId, lines: &str, original: &BStr, edited
     text
 }
 
+/// Whether the loop plainly follows another statement or a brace, and so is not the arm of an `if`.
+pub fn is_in_a_block(program: &Program, site: LoopId) -> bool {
+    let span = program[site].span;
+    let before = program.files[span.file].bytes()[..span.start as usize].trim_end();
+    let last_line = before.lines().next_back().unwrap_or_default();
+    !last_line.contains_str("//") && !last_line.contains(&b'#') && matches!(before.last(), Some(b';' | b'{' | b'}'))
+}
+
 /// How much further than its first line the loop's body is indented.
 fn indentation_unit<'a>(text: &'a BStr, margin: &BStr) -> &'a [u8] {
     let deeper = text.lines().skip(1).filter_map(|line| {

@@ -59,6 +59,7 @@ pub fn apply<'p>(nest: &Nest<'p>, root: Loop, recipe: Recipe) -> Result<Draft<'p
         Recipe::Kernel { threads, vectors, may_round } => (threads, vectors, may_round),
     };
 
+    kernel.may_round = may_round;
     let mut code = privatise(&mut kernel, root).map_err(|_| "the last value of a variable can't be traced")?;
     let mut team = threads.then(Team::default);
     if let Some(team) = &mut team {
@@ -68,7 +69,7 @@ pub fn apply<'p>(nest: &Nest<'p>, root: Loop, recipe: Recipe) -> Result<Draft<'p
     if recipe == Recipe::Atomic {
         scalar::promote_shared(&mut kernel, &mut code);
     } else {
-        simplify(&mut kernel, &mut code, may_round);
+        simplify(&mut kernel, &mut code);
     }
     if let Some(team) = &mut team {
         let facts = kernel.shared_facts();
@@ -81,7 +82,7 @@ pub fn apply<'p>(nest: &Nest<'p>, root: Loop, recipe: Recipe) -> Result<Draft<'p
     }
     let mut vectorised = Vectorised::default();
     if let Some(vectors) = vectors {
-        vectorised = vector::vectorise(&mut kernel, &mut code, vectors, may_round);
+        vectorised = vector::vectorise(&mut kernel, &mut code, vectors);
     }
 
     let at = shared_position(&kernel, &code)?;
@@ -137,7 +138,7 @@ fn share_data(kernel: &mut Kernel, code: &mut Vec<Stmt>, team: &mut Team, is_ato
     Ok(())
 }
 
-fn simplify(kernel: &mut Kernel, code: &mut Vec<Stmt>, may_round: bool) {
+fn simplify(kernel: &mut Kernel, code: &mut Vec<Stmt>) {
     let Ok(at) = shared_position(kernel, code) else { return };
     let mut nest = vec![code.remove(at)];
     scalar::promote_shared(kernel, &mut nest);
@@ -151,11 +152,10 @@ fn simplify(kernel: &mut Kernel, code: &mut Vec<Stmt>, may_round: bool) {
         }
     }
     scalar::unroll_short_loops(kernel, &mut nest);
-    if may_round {
-        scalar::expand_powers(kernel, &mut nest);
+    if kernel.may_round { scalar::expand_powers(kernel, &mut nest);
         scalar::use_reciprocals(kernel, &mut nest);
     }
     scalar::hoist_invariants(kernel, &mut nest);
-    scalar::promote_accumulators(kernel, &mut nest, may_round);
+    scalar::promote_accumulators(kernel, &mut nest);
     code.splice(at..at, nest);
 }

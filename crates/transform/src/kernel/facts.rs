@@ -6,10 +6,10 @@ use hotloop_analysis::{
     Accumulator, Analyzer, Buffer, Independence, Induction, LastValue, Private, Reduction, ReductionOp, Scratch,
     Selection,
 };
-use hotloop_ir::{Counter, Loop, LoopId, NodeMut, Place, VarId};
+use hotloop_ir::{Counter, Loop, LoopId, NodeMut, Place, Stmt, StmtKind, VarId};
 
 use super::Stability;
-use crate::dataflow::each_stmt;
+use crate::dataflow::{address_taken, counter_of, each_stmt, target};
 
 /// Tells apart the copies that inlining makes of one loop.
 pub type Key = (LoopId, VarId);
@@ -46,6 +46,11 @@ impl Facts {
                 Accumulator::Elements(buffer) => facts.histograms.push((buffer, op)),
             }
         }
+        facts.privates.retain(|private| {
+            let op = flag_operator(private, &proof.region.root.body);
+            facts.reductions.extend(op.map(|op| (private.place.clone(), op)));
+            op.is_none()
+        });
         facts
     }
 
@@ -84,6 +89,24 @@ impl Facts {
             each(NodeMut::Place(&mut place));
             induction.var = place.as_var().unwrap_or(induction.var);
         }
+    }
+}
+
+/// A flag that iterations only ever set, or only ever clear, needs no record of which did so last.
+fn flag_operator(private: &Private, body: &[Stmt]) -> Option<ReductionOp> {
+    let is_direct = private.place.as_var().is_some_and(|var| !address_taken(body).contains(&var));
+    (private.last_value == LastValue::Conditional && is_direct && !private.place.ty.is_pointer()).then_some(())?;
+    let mut values = Vec::new();
+    each_stmt(body, &mut |stmt| match &stmt.kind {
+        StmtKind::Assign(place, value) if *place == private.place => values.push(value.as_int()),
+        _ if target(stmt) == Some(&private.place) || counter_of(stmt) == private.place.as_var() => values.push(None),
+        _ => {}
+    });
+    values.dedup();
+    match values[..] {
+        [Some(1)] => Some(ReductionOp::Or),
+        [Some(0)] => Some(ReductionOp::And),
+        _ => None,
     }
 }
 

@@ -46,6 +46,8 @@ pub struct Kernel<'p> {
     pub is_shared_simd: bool,
     /// What was done, as phrases.
     pub steps: Vec<String>,
+    /// Rewrites may change how results are rounded.
+    pub may_round: bool,
     /// Results keep their bits.
     pub is_exact: bool,
     pub stability: Stability,
@@ -66,7 +68,8 @@ impl<'p> Kernel<'p> {
             thread_finish: Vec::new(),
             is_shared_simd: false,
             steps: nest.is_interchanged.then(|| "loops interchanged".into()).into_iter().collect(),
-            is_exact: true,
+            may_round: false,
+ is_exact: true,
             stability: nest.stability.clone(),
             bound: BTreeMap::new(),
         }

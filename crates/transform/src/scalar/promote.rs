@@ -16,19 +16,18 @@ use crate::dataflow::{any_node, any_stmt, changed_by, declared, each_stmt, may_l
 use crate::kernel::{Kernel, certain, key, outer_loops_first};
 use crate::make::{self, bind};
 
-pub fn promote_accumulators(kernel: &mut Kernel, code: &mut Vec<Stmt>, may_round: bool) {
-    outer_loops_first(code, &mut |stmt| promote(kernel, stmt, may_round));
+pub fn promote_accumulators(kernel: &mut Kernel, code: &mut Vec<Stmt>) { outer_loops_first(code, &mut |stmt| promote(kernel, stmt));
 }
 
 /// Only for the loop that threads share.
 pub fn promote_shared(kernel: &mut Kernel, code: &mut Vec<Stmt>) {
     for stmt in std::mem::take(code) {
         let is_shared = stmt.as_loop().is_some_and(|repeated| kernel.is_shared(repeated));
-        code.extend(if is_shared { promote(kernel, stmt, false) } else { vec![stmt] });
+        code.extend(if is_shared { promote(kernel, stmt) } else { vec![stmt] });
     }
 }
 
-fn promote(kernel: &mut Kernel, stmt: Stmt, may_round: bool) -> Vec<Stmt> {
+fn promote(kernel: &mut Kernel, stmt: Stmt) -> Vec<Stmt> {
     let Some(repeated) = stmt.as_loop().cloned() else { return vec![stmt] };
     let Some(counter) =
         repeated.counter().filter(|counter| counter.declares && (kernel.is_shared(&repeated) || !may_leave(&stmt)))
@@ -57,7 +56,7 @@ fn promote(kernel: &mut Kernel, stmt: Stmt, may_round: bool) -> Vec<Stmt> {
             let own = bind(&mut kernel.region, &mut before, &name, place.clone().load());
             after.push(Stmt::assign(place.clone(), own.clone().load()));
             own
-        } else if facts.reductions.contains(&(place.clone(), ReductionOp::Sum)) && (may_round || !place.ty.is_float()) {
+        } else if facts.reductions.contains(&(place.clone(), ReductionOp::Sum)) && (kernel.may_round || !place.ty.is_float()) {
             kernel.is_exact &= !place.ty.is_float();
             let own = bind(&mut kernel.region, &mut before, &name, make::number(0, &place.ty));
             let add = make::combine(ReductionOp::Sum, place.clone(), own.clone().load());

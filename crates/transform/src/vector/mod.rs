@@ -58,19 +58,18 @@ const LIGHT: f64 = 16.0;
 struct Pass<'k, 'p> {
     kernel: &'k mut Kernel<'p>,
     options: Vectors,
-    may_round: bool,
+    
     /// The shared loop's iterations use data that only exists inside the team of threads.
     has_thread_data: bool,
     done: Vectorised,
 }
 
-pub fn vectorise(kernel: &mut Kernel, code: &mut Vec<Stmt>, options: Vectors, may_round: bool) -> Vectorised {
+pub fn vectorise(kernel: &mut Kernel, code: &mut Vec<Stmt>, options: Vectors) -> Vectorised {
     let is_packed = options.packs_members && pack::pack_members(kernel, code);
     let has_thread_data = !kernel.thread_setup.is_empty();
     let mut pass = Pass {
         kernel,
         options,
-        may_round,
         has_thread_data,
         done: Vectorised { is_packed, is_light: true, ..Vectorised::default() },
     };
@@ -95,7 +94,7 @@ impl Pass<'_, '_> {
         (is_settled
             && is_plain
             && facts.accumulators().all(|place| place.as_var().is_some())
-            && (self.may_round || !facts.rounds())
+            && (self.kernel.may_round || !facts.rounds() || lanes::keeps_order(repeated, facts))
             && (simd::suits_simd(repeated, facts) || lanes::fits_lanes(self.kernel, repeated, facts)))
         .then(|| facts.clone())
     }

@@ -10,7 +10,7 @@ static void declared_first(double *grid, const double *a, double *b, int n)
 	int i, j, k;
 	double sum, d, w[2];
 
-	for (i = 0; i < n; i++) { // shows: threads; lanes
+	for (i = 0; i < n; i++) { // shows: threads; short loops
 		sum = 0;
 		for (j = 0; j < n; j++) {
 			d = a[i] - a[j];
@@ -27,6 +27,14 @@ static void declared_first(double *grid, const double *a, double *b, int n)
 	}
 	show("grid", grid, n * n);
 	show("b", b, n);
+
+	for (i = 0; i < n; i++) { // shows: masked
+		d = a[i];
+		for (j = 0; j < n && d < 3; j++)
+			d = d * d + a[j] / 3;
+		b[i] = j;
+	}
+	show("steps", b, n);
 
 	if (n > 1)
 		for (i = 0; i < n; i++) for (j = 0; j < n; j++) AT(i, j) += i - j; /* on one line */

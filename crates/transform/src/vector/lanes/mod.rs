@@ -25,7 +25,7 @@ mod uniform;
 use hotloop_ir::{Loop, Stmt, StmtKind, Type};
 
 use super::access::{Access, Strides};
-use crate::dataflow::{address_taken, any_stmt, declared, each_stmt, has_loop, mentions};
+use crate::dataflow::{address_taken, any_stmt, declared, each_stmt, has_loop, height, mentions, one};
 use crate::kernel::{Facts, Kernel, narrow_scopes};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,11 +65,23 @@ pub fn fits_lanes(kernel: &Kernel, repeated: &Loop, facts: &Facts) -> bool {
         && (facts.selections.iter()).all(|it| partial::can_merge(it) || !it.key.as_var().is_some_and(is_in_inner_loop))
 }
 
+/// Whether lanes would make a loop's sums in their original order: after the inner loops, one lane at a time.
+pub fn keeps_order(repeated: &Loop, facts: &Facts) -> bool {
+    let mut nests = repeated.body.iter().filter(|stmt| has_loop(one(stmt))).peekable();
+    let is_once = |var| repeated.body.iter().filter(|stmt| mentions(stmt, var)).count() == 1;
+    nests.peek().is_some()
+        && facts.histograms.is_empty()
+        && facts.reductions.iter().filter_map(|(place, _)| place.as_var()).all(|var| {
+            is_once(var) && !nests.clone().any(|nest| mentions(nest, var))
+        })
+}
+
 pub fn spread_over_lanes(kernel: &mut Kernel, mut repeated: Loop, facts: &Facts, shape: Shape) -> (Vec<Stmt>, Traffic) {
     let Some(counter) = repeated.counter().cloned() else {
         return (vec![crate::make::as_stmt(repeated)], Traffic::default());
     };
-    let parts = partial::separate(kernel, &mut repeated, facts);
+    kernel.is_exact &= !facts.rounds() || keeps_order(&repeated, facts);
+ let parts = partial::separate(kernel, &mut repeated, facts);
     let varying = uniform::varying(kernel, &repeated.body, counter.var, &parts.in_order);
     tile::pack_tiles(kernel, &mut repeated, &varying);
     let histograms = kernel.facts_of(&repeated).map(|facts| facts.histograms.clone()).unwrap_or_default();
@@ -81,7 +93,9 @@ pub fn spread_over_lanes(kernel: &mut Kernel, mut repeated: Loop, facts: &Facts,
     let varying = uniform::varying(kernel, &repeated.body, counter.var, &in_order);
     let strides = Strides::new(&repeated, counter.var, &varying);
     let mut traffic = Traffic::default();
-    each_stmt(&repeated.body, &mut |stmt| {
+    let deepest = height(&repeated.body);
+    let hottest: Vec<Stmt> = repeated.body.iter().filter(|stmt| height(one(stmt)) == deepest).cloned().collect();
+    each_stmt(&hottest, &mut |stmt| {
         if stmt.as_loop().is_some_and(|inner| !has_loop(&inner.body)) && !in_order.covers(stmt) {
             for (_, access) in strides.accesses(std::slice::from_ref(stmt)) {
                 traffic.contiguous += usize::from(access == Access::Contiguous);

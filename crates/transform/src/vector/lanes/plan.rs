@@ -58,7 +58,9 @@ struct Planner<'k, 'p> {
     reassigned: Vars,
     counter: VarId,
     recomputed: Vec<(VarId, Expr)>,
-    mask_type: Type,
+    /// What the current statement has had evaluated ahead of it, and the variables that hold it.
+ shared: Vec<(Expr, Expr)>,
+ mask_type: Type,
     shape: Shape,
     is_masked: bool,
 }
@@ -88,8 +90,7 @@ impl Plan {
             reassigned,
             counter,
             recomputed: Vec::new(),
-            mask_type,
-            shape,
+            shared: Vec::new(), mask_type, shape,
             is_masked: false,
         };
         let mut pieces = Vec::new();
@@ -149,7 +150,8 @@ impl Planner<'_, '_> {
     }
 
     fn stmt(&mut self, stmt: &Stmt, mask: Option<VarId>, out: &mut Vec<Piece>) {
-        if !self.differs(Node::Stmt(stmt)) {
+        self.shared.clear();
+ if !self.differs(Node::Stmt(stmt)) {
             return push_uniform(out, stmt.clone());
         }
         if let Some((label, repeated, leave, body)) = leaving_loop(stmt) {
@@ -321,8 +323,10 @@ impl Planner<'_, '_> {
             });
             if is_wanted {
                 let (name, mut binding) = (make::value_hint(&self.kernel.region, expr), Vec::new());
-                *expr = make::bind(&mut self.kernel.region, &mut binding, &name, expr.clone()).load();
-                binding.into_iter().for_each(|stmt| push_uniform(out, stmt));
+                let known = self.shared.iter().find(|(value, _)| value == expr).map(|(_, read)| read.clone());
+ let read = known.unwrap_or_else(|| make::bind(&mut self.kernel.region, &mut binding, &name, expr.clone()).load());
+ self.shared.push((std::mem::replace(expr, read.clone()), read));
+ binding.into_iter().for_each(|stmt| push_uniform(out, stmt));
             }
             return;
         }
