@@ -11,7 +11,7 @@ use hotloop_ir::{
 };
 use hotloop_source::Span;
 
-use crate::dataflow::{Vars,  changed_by, each_stmt, mentioned};
+use crate::dataflow::{Vars, changed_by, each_stmt, mentioned};
 use crate::kernel::{Facts, Kernel, Nest};
 use crate::make;
 use crate::scalar::may_fault;
@@ -96,17 +96,13 @@ fn private_clauses(kernel: &Kernel, nest: &Nest, facts: &Facts) -> Result<String
             LastValue::Dead => private.extend((!is_copied).then_some(var)),
             LastValue::Final => last.push(var),
             // Clang's `lastprivate(conditional:)` loses the old value where no iteration assigns one.
- LastValue::Conditional => return Err(format!("no clause keeps the last value of `{}`", kernel.name(var))),
+            LastValue::Conditional => return Err(format!("no clause keeps the last value of `{}`", kernel.name(var))),
         }
     }
     last.extend(facts.counter_is_live.then_some(nest.counter.var));
-    let mut clauses = [
-        ("private(", private),
-        ("firstprivate(", first),
-        ("lastprivate(", last),
-    ]
-    .map(|(name, vars)| clause(name, &vars))
-    .concat();
+    let mut clauses = [("private(", private), ("firstprivate(", first), ("lastprivate(", last)]
+        .map(|(name, vars)| clause(name, &vars))
+        .concat();
     for induction in &facts.inductions {
         let step = kernel.constant(&induction.step).ok_or("a variable advances by a step that is not constant")?;
         clauses += &format!(" linear({}:{step})", placeholder(induction.var));

@@ -152,7 +152,8 @@ fn simplify(kernel: &mut Kernel, code: &mut Vec<Stmt>) {
         }
     }
     scalar::unroll_short_loops(kernel, &mut nest);
-    if kernel.may_round { scalar::expand_powers(kernel, &mut nest);
+    if kernel.may_round {
+        scalar::expand_powers(kernel, &mut nest);
         scalar::use_reciprocals(kernel, &mut nest);
     }
     scalar::hoist_invariants(kernel, &mut nest);

@@ -252,9 +252,13 @@ fn guarded(
             branch = [line("{"), branch, line("}")].concat();
         }
     }
-    if pointers.is_empty() && prelude.is_empty() && guards.setup.is_empty() && layout::is_in_a_block(kernel.region.program, kernel.region.site) {
- return Ok((branch, guards.needs_header));
- }
- // Braces keep an `else` that follows the loop with its own `if`.
+    if pointers.is_empty()
+        && prelude.is_empty()
+        && guards.setup.is_empty()
+        && layout::is_in_a_block(kernel.region.program, kernel.region.site)
+    {
+        return Ok((branch, guards.needs_header));
+    }
+    // Braces keep an `else` that follows the loop with its own `if`.
     Ok(([line("{"), pointers, prelude, branch, releases, line("}")].concat(), guards.needs_header))
 }

@@ -187,8 +187,7 @@ impl Menu<'_, '_> {
                 |it: &Rendered| it.vectorised.loops() > 0 && levels.iter().all(|(_, known)| known.text != it.text);
             levels.extend(rendered.filter(is_new).map(|rendered| (vectors, rendered)));
         }
-        if std::env::var_os("DBG").is_some() { for (v, r) in &levels { eprintln!("{v:?} {:?}\n{}", r.vectorised, r.text); } eprintln!("{:?}", self.refusal); }
- // Fewer gathers first; then lanes, which need no sum across a vector and no long inner loop.
+        // Fewer gathers first; then lanes, which need no sum across a vector and no long inner loop.
         levels.sort_by_key(|(_, it)| (it.vectorised.traffic.scattered, it.vectorised.sums_across_lanes));
         let least = levels.first().map_or(0, |(_, it)| it.vectorised.traffic.scattered);
         levels.retain(|(vectors, it)| vectors.level == 0 || it.vectorised.traffic.scattered == least);

@@ -69,7 +69,7 @@ impl<'p> Kernel<'p> {
             is_shared_simd: false,
             steps: nest.is_interchanged.then(|| "loops interchanged".into()).into_iter().collect(),
             may_round: false,
- is_exact: true,
+            is_exact: true,
             stability: nest.stability.clone(),
             bound: BTreeMap::new(),
         }

@@ -16,7 +16,8 @@ use crate::dataflow::{any_node, any_stmt, changed_by, declared, each_stmt, may_l
 use crate::kernel::{Kernel, certain, key, outer_loops_first};
 use crate::make::{self, bind};
 
-pub fn promote_accumulators(kernel: &mut Kernel, code: &mut Vec<Stmt>) { outer_loops_first(code, &mut |stmt| promote(kernel, stmt));
+pub fn promote_accumulators(kernel: &mut Kernel, code: &mut Vec<Stmt>) {
+    outer_loops_first(code, &mut |stmt| promote(kernel, stmt));
 }
 
 /// Only for the loop that threads share.
@@ -56,7 +57,9 @@ fn promote(kernel: &mut Kernel, stmt: Stmt) -> Vec<Stmt> {
             let own = bind(&mut kernel.region, &mut before, &name, place.clone().load());
             after.push(Stmt::assign(place.clone(), own.clone().load()));
             own
-        } else if facts.reductions.contains(&(place.clone(), ReductionOp::Sum)) && (kernel.may_round || !place.ty.is_float()) {
+        } else if facts.reductions.contains(&(place.clone(), ReductionOp::Sum))
+            && (kernel.may_round || !place.ty.is_float())
+        {
             kernel.is_exact &= !place.ty.is_float();
             let own = bind(&mut kernel.region, &mut before, &name, make::number(0, &place.ty));
             let add = make::combine(ReductionOp::Sum, place.clone(), own.clone().load());

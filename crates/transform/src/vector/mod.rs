@@ -58,7 +58,7 @@ const LIGHT: f64 = 16.0;
 struct Pass<'k, 'p> {
     kernel: &'k mut Kernel<'p>,
     options: Vectors,
-    
+
     /// The shared loop's iterations use data that only exists inside the team of threads.
     has_thread_data: bool,
     done: Vectorised,

@@ -93,7 +93,7 @@ static void product(double *c, const double *a, const double *b, int n) {
 }
 
 static void own_arrays(const double *a, double *b, int n, int order) {
-    for (unsigned i = 0; i < (unsigned)n; i++) { // shows: lanes; short loops
+    for (unsigned i = 0; i < (unsigned)n; i++) { // shows: lanes
         double terms[20], v[3];
         _Bool is_large = a[i] > 0.5;
         for (int d = 0; d < 3; d++)

@@ -71,9 +71,11 @@ pub fn keeps_order(repeated: &Loop, facts: &Facts) -> bool {
     let is_once = |var| repeated.body.iter().filter(|stmt| mentions(stmt, var)).count() == 1;
     nests.peek().is_some()
         && facts.histograms.is_empty()
-        && facts.reductions.iter().filter_map(|(place, _)| place.as_var()).all(|var| {
-            is_once(var) && !nests.clone().any(|nest| mentions(nest, var))
-        })
+        && facts
+            .reductions
+            .iter()
+            .filter_map(|(place, _)| place.as_var())
+            .all(|var| is_once(var) && !nests.clone().any(|nest| mentions(nest, var)))
 }
 
 pub fn spread_over_lanes(kernel: &mut Kernel, mut repeated: Loop, facts: &Facts, shape: Shape) -> (Vec<Stmt>, Traffic) {
@@ -81,7 +83,7 @@ pub fn spread_over_lanes(kernel: &mut Kernel, mut repeated: Loop, facts: &Facts,
         return (vec![crate::make::as_stmt(repeated)], Traffic::default());
     };
     kernel.is_exact &= !facts.rounds() || keeps_order(&repeated, facts);
- let parts = partial::separate(kernel, &mut repeated, facts);
+    let parts = partial::separate(kernel, &mut repeated, facts);
     let varying = uniform::varying(kernel, &repeated.body, counter.var, &parts.in_order);
     tile::pack_tiles(kernel, &mut repeated, &varying);
     let histograms = kernel.facts_of(&repeated).map(|facts| facts.histograms.clone()).unwrap_or_default();

@@ -65,14 +65,15 @@ pub fn separate(kernel: &mut Kernel, repeated: &mut Loop, facts: &Facts) -> Part
     let mut own = Lasting::default();
     for (total, op) in &facts.reductions {
         if is_innermost || is_in_inner_loop(&repeated.body, total) {
-            
             let part = own.split(kernel, repeated, total, make::identity(*op, &total.ty));
             own.merge.push(make::combine(*op, total.clone(), part.load()));
         }
     }
     for selection in facts.selections.iter().filter(|selection| can_merge(selection)) {
- let is_strict = matches!(selection.test, BinaryOp::Lt | BinaryOp::Gt);
- if (is_innermost && (is_strict || kernel.may_round || !selection.key.ty.is_float())) || is_in_inner_loop(&repeated.body, &selection.key) {
+        let is_strict = matches!(selection.test, BinaryOp::Lt | BinaryOp::Gt);
+        if (is_innermost && (is_strict || kernel.may_round || !selection.key.ty.is_float()))
+            || is_in_inner_loop(&repeated.body, &selection.key)
+        {
             own.select(kernel, repeated, selection, is_innermost);
         }
     }
@@ -82,7 +83,9 @@ pub fn separate(kernel: &mut Kernel, repeated: &mut Loop, facts: &Facts) -> Part
         own.is_per_thread = kernel.is_shared(repeated)
             || (facts.reductions.iter().all(|it| shared.reductions.contains(it))
                 && facts.selections.iter().all(|it| {
-                    it.companions.is_empty() && (kernel.may_round || !it.key.ty.is_float()) && shared.selections.iter().any(|outer| outer.key == it.key && outer.companions.is_empty())
+                    it.companions.is_empty()
+                        && (kernel.may_round || !it.key.ty.is_float())
+                        && shared.selections.iter().any(|outer| outer.key == it.key && outer.companions.is_empty())
                 }));
         parts.lasting = own;
     } else {
@@ -117,7 +120,7 @@ impl Lasting {
         let mut wins = Expr::binary(*test, own[0].clone().load(), key.clone().load());
         let mut keep: Vec<Stmt> =
             places.iter().zip(&own).map(|(total, part)| Stmt::assign((*total).clone(), part.clone().load())).collect();
-        if is_lasting && companions.is_empty() && (kernel.may_round || !key.ty.is_float() ) {
+        if is_lasting && companions.is_empty() && (kernel.may_round || !key.ty.is_float()) {
             // Of two zeros, the one with the other sign may win.
             kernel.is_exact &= !key.ty.is_float();
         } else if let Some(counter) = repeated.counter().cloned().filter(|_| is_lasting) {

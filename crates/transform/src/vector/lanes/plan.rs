@@ -59,8 +59,8 @@ struct Planner<'k, 'p> {
     counter: VarId,
     recomputed: Vec<(VarId, Expr)>,
     /// What the current statement has had evaluated ahead of it, and the variables that hold it.
- shared: Vec<(Expr, Expr)>,
- mask_type: Type,
+    shared: Vec<(Expr, Expr)>,
+    mask_type: Type,
     shape: Shape,
     is_masked: bool,
 }
@@ -90,7 +90,9 @@ impl Plan {
             reassigned,
             counter,
             recomputed: Vec::new(),
-            shared: Vec::new(), mask_type, shape,
+            shared: Vec::new(),
+            mask_type,
+            shape,
             is_masked: false,
         };
         let mut pieces = Vec::new();
@@ -151,7 +153,7 @@ impl Planner<'_, '_> {
 
     fn stmt(&mut self, stmt: &Stmt, mask: Option<VarId>, out: &mut Vec<Piece>) {
         self.shared.clear();
- if !self.differs(Node::Stmt(stmt)) {
+        if !self.differs(Node::Stmt(stmt)) {
             return push_uniform(out, stmt.clone());
         }
         if let Some((label, repeated, leave, body)) = leaving_loop(stmt) {
@@ -324,9 +326,10 @@ impl Planner<'_, '_> {
             if is_wanted {
                 let (name, mut binding) = (make::value_hint(&self.kernel.region, expr), Vec::new());
                 let known = self.shared.iter().find(|(value, _)| value == expr).map(|(_, read)| read.clone());
- let read = known.unwrap_or_else(|| make::bind(&mut self.kernel.region, &mut binding, &name, expr.clone()).load());
- self.shared.push((std::mem::replace(expr, read.clone()), read));
- binding.into_iter().for_each(|stmt| push_uniform(out, stmt));
+                let read = known
+                    .unwrap_or_else(|| make::bind(&mut self.kernel.region, &mut binding, &name, expr.clone()).load());
+                self.shared.push((std::mem::replace(expr, read.clone()), read));
+                binding.into_iter().for_each(|stmt| push_uniform(out, stmt));
             }
             return;
         }
