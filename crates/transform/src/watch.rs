@@ -3,7 +3,8 @@
 use hotloop_analysis::{Footprint, Independence, Walk};
 use hotloop_ir::print::{Needs, Printer, Unprintable};
 use hotloop_ir::{
-    BinaryOp, Call, Callee, Counter, Effects, Expr, ExprKind, Place, PlaceKind, Program, Stmt, StmtKind, Type, VarId,
+    BinaryOp, Call, Callee, Counter, Effects, Expr, ExprKind, Node, Place, PlaceKind, Program, Stmt, StmtKind, Type,
+    VarId, walk,
 };
 
 /// Beyond this many runs of scalars, the rest of a record is restored but not compared.
@@ -27,8 +28,14 @@ pub fn copy_name(index: usize) -> String {
 
 /// Describes what a check compares, and what else must be restored before the loop can run again.
 pub fn watch(proof: &Independence) -> Result<Watch, Unprintable> {
+    let mut allocates = false;
+    walk(&proof.region.root.body, &mut |node| {
+        if let Node::Stmt(Stmt { kind: StmtKind::Call(call), .. }) = node {
+            allocates |= matches!(call.callee, Callee::External { effects: Effects::Allocates, .. });
+        }
+    });
     let mut watcher =
-        Watcher { program: proof.region.program, printer: Printer::new(&proof.region), copied: Vec::new() };
+        Watcher { program: proof.region.program, printer: Printer::new(&proof.region), copied: Vec::new(), allocates };
     let mut body = Vec::new();
     for result in &proof.results {
         watcher.describe(result, true, &mut body)?;
@@ -53,6 +60,8 @@ struct Watcher<'r> {
     program: &'r Program,
     printer: Printer<'r>,
     copied: Vec<String>,
+    /// The loop allocates memory, so the pointers that it stores differ from run to run.
+    allocates: bool,
 }
 
 impl Watcher<'_> {
@@ -113,6 +122,7 @@ impl Watcher<'_> {
             Type::Bool => 'u',
             Type::Int(int) => ['u', 'i'][usize::from(int.signed)],
             Type::Float(_) => 'f',
+            Type::Pointer(_) if self.allocates => return,
             Type::Pointer(_) => 'p',
             Type::Array(array) => {
                 let length = self.program.size_of(&array.element).and_then(|element| size.checked_div(element));

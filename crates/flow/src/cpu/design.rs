@@ -48,15 +48,17 @@ impl Design {
     }
 }
 
-/// The loops that gain; or if none does, all that have a verified candidate, so that the user sees what was tried.
-fn best_picks(tuning: &Tuning) -> Picks {
+/// The loops that gain. All that have a verified candidate are taken if none gains, so that the user sees what was tried,
+/// or if the user named them in a run that is too short to judge by.
+fn best_picks(session: &Session, tuning: &Tuning) -> Picks {
     let best = tuning.searches.iter().enumerate().filter_map(|(index, search)| Some((index, search.best(false)?)));
-    let (gaining, rest): (Picks, Picks) = best.partition(|(_, pick)| pick.speedup >= LEAST_GAIN);
+    let (gaining, rest): (Picks, Picks) =
+        best.partition(|(_, pick)| pick.speedup >= LEAST_GAIN && !session.heats.is_empty());
     if gaining.is_empty() { rest } else { gaining }
 }
 
 pub fn check(session: &mut Session) -> Result<(), Error> {
-    let drafts = session.tunings.iter().map(|tuning| (tuning.compiler, best_picks(tuning)));
+    let drafts = session.tunings.iter().map(|tuning| (tuning.compiler, best_picks(session, tuning)));
     let mut designs = try_designs(session, drafts.filter(|(_, picks)| !picks.is_empty()).collect())?;
     let wrong = designs.iter().filter(|design| design.has_run).find_map(|design| design.rejection.clone());
     if let Some(difference) = wrong.filter(|_| session.is_contracted) {

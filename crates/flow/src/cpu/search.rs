@@ -59,7 +59,7 @@ impl Record {
 #[derive(Clone, Copy)]
 pub struct Terms {
     pub tolerances: [f64; 2],
-    /// The harness was built with fused multiply-adds, so that not even an exact candidate need give the same bits.
+    /// The loop may have fused multiply-adds, so that not even an exact candidate need give the same bits.
     pub is_contracted: bool,
     /// The reference build has saved its results at the loop's first entry.
     pub has_saved_results: bool,

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use hotloop_analysis::FpMode;
+use hotloop_ir::Node;
 use hotloop_runner::replay::{self, Entry, Next};
 
 use super::Session;
@@ -184,10 +185,11 @@ impl<'r, 'p> Replay<'r, 'p> {
         let session = self.session;
         let share = |site: usize| session.hot[site].heat.map_or(1.0, |heat| heat.share.max(0.05));
         let unfinished = (0..self.progress.len()).filter(|&other| other == site || !self.progress[other].is_done);
+        let is_float = &mut |node: Node| matches!(node, Node::Expr(expr) if expr.ty.is_float());
         let left = self.end.saturating_duration_since(Instant::now());
         Terms {
             tolerances: tolerances(session.options),
-            is_contracted: session.is_contracted,
+            is_contracted: session.is_contracted && session.hot[site].has_node(is_float),
             has_saved_results: session.is_contracted && session.hot[site].has_saved_results,
             cores: session.lab.threads,
             deadline: Instant::now() + left.mul_f64(share(site) / unfinished.map(share).sum::<f64>()),
