@@ -99,10 +99,8 @@ impl<'p> Site<'p> {
         self.mentions.get_or_init(|| {
             // Lowering copies simple getters into loop headers, where their names are not written.
             let is_written = |place: &Place, name: &str| {
-                place
-                    .origin
-                    .span
-                    .is_some_and(|span| self.is_own(span) && words(self.program.files.text(span)).last() == Some(name))
+                let text = place.origin.span.filter(|&span| self.is_own(span)).map(|span| self.program.files.text(span));
+text.is_some_and(|text| words(text).last() == Some(name) || words(text).next().is_some_and(|first| self.is_macro(first)))
             };
             let mut found = Mentions::default();
             walk(&self.function().body, &mut |node| match node {
@@ -247,8 +245,8 @@ impl<'p> Site<'p> {
                 return Err(Unprintable(format!("`{name}` is static in another file")));
             } else if !is_ahead && !self.preceding().externs.contains(name.as_str()) {
                 return Err(Unprintable(format!("`{name}` is not declared ahead of the loop")));
-            } else if self.is_macro(name) {
-                return Err(hidden(name));
+            } else if self.is_macro(name) && var.span.is_some() {
+return Err(hidden(name));
             }
             let rivals = |(other, found): (VarId, &Var)| {
                 found.qualifier == var.qualifier
