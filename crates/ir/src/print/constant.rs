@@ -8,7 +8,7 @@ impl Printer<'_> {
     pub(super) fn constant(&mut self, expr: &Expr) -> Printed {
         let spelling = match self.is_message {
             true => expr.origin.spelling.as_deref().map(String::from),
-            false => self.site.spelling(expr),
+            false => self.site.spelling(expr).filter(|name| !self.names.is_given(name)),
         };
         match (&expr.kind, &expr.ty, spelling) {
             (_, _, Some(spelling)) => Ok(number(spelling)),

@@ -12,6 +12,7 @@ mod site;
 mod stmt;
 mod text;
 mod types;
+mod wrap;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 

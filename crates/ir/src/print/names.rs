@@ -37,7 +37,11 @@ impl Names {
         self.scopes.last().is_some_and(|scope| scope.iter().any(|(found, _)| *found == var))
     }
 
-    pub fn is_pinned(&self, var: VarId) -> bool {
+    pub fn is_given(&self, name: &str) -> bool {
+        self.taken.contains(name) || self.holders.contains_key(name)
+    }
+
+    fn is_pinned(&self, var: VarId) -> bool {
         self.pinned.contains_key(&var)
     }
 

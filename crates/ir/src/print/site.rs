@@ -99,8 +99,11 @@ impl<'p> Site<'p> {
         self.mentions.get_or_init(|| {
             // Lowering copies simple getters into loop headers, where their names are not written.
             let is_written = |place: &Place, name: &str| {
-                let text = place.origin.span.filter(|&span| self.is_own(span)).map(|span| self.program.files.text(span));
-text.is_some_and(|text| words(text).last() == Some(name) || words(text).next().is_some_and(|first| self.is_macro(first)))
+                let text =
+                    place.origin.span.filter(|&span| self.is_own(span)).map(|span| self.program.files.text(span));
+                text.is_some_and(|text| {
+                    words(text).last() == Some(name) || words(text).next().is_some_and(|first| self.is_macro(first))
+                })
             };
             let mut found = Mentions::default();
             walk(&self.function().body, &mut |node| match node {
@@ -246,7 +249,7 @@ text.is_some_and(|text| words(text).last() == Some(name) || words(text).next().i
             } else if !is_ahead && !self.preceding().externs.contains(name.as_str()) {
                 return Err(Unprintable(format!("`{name}` is not declared ahead of the loop")));
             } else if self.is_macro(name) && var.span.is_some() {
-return Err(hidden(name));
+                return Err(hidden(name));
             }
             let rivals = |(other, found): (VarId, &Var)| {
                 found.qualifier == var.qualifier
@@ -345,7 +348,7 @@ return Err(hidden(name));
 
     /// A `const` method that only returns the field, and that the function's own text calls.
     pub fn getter(&self, id: FieldId) -> Option<&'p str> {
-        let has = |span: Span, word: &str| words(self.program.files.text(span)).any(|found| found == word);
+        let has = |span, word| self.has_word(span, word);
         let returns_field = |method: &Function| match (&method.params[..], &method.body[..]) {
             ([this], [Stmt { kind: StmtKind::Return(Some(value)), .. }]) => matches!(
             value.as_place().map(|place| &place.kind),
@@ -396,10 +399,19 @@ return Err(hidden(name));
                         && !self.preceding().undefined.contains(word)
                         && !self.is_defined_in_loop(word)
                 } else {
-                    self.span.contains(used_at) && !is_variable() && !self.is_defined_in_loop(word)
+                    // An enumerator at file level, which a class, a namespace or the function itself might hide.
+                    let is_open =
+                        || self.outermost().qualifier.is_empty() && !self.has_word(self.outermost().span, "enum");
+                    (self.span.contains(used_at) || (self.is_sole_reading(used_at) && is_open()))
+                        && !is_variable()
+                        && !self.is_defined_in_loop(word)
                 }
         };
         words(spelling.as_bytes()).all(holds).then(|| spelling.into())
+    }
+
+    fn has_word(&self, span: Span, word: &str) -> bool {
+        words(self.program.files.text(span)).any(|found| found == word)
     }
 
     /// The text comes before the loop, and was compiled with the same macros.

@@ -2,6 +2,7 @@
 
 use super::control::{Jump, braced, indented};
 use super::expr::{Level, signed_step};
+use super::wrap::wrapped;
 use super::{Printer, Unprintable, conversion};
 use crate::{BinaryOp, Expr, ExprKind, Label, Node, Place, Stmt, StmtKind, Type, VarId};
 
@@ -80,7 +81,9 @@ impl Printer<'_> {
                     let declaration = self.declaration(*var)?;
                     let value = self.initialiser(*var, rest.first())?;
                     at += usize::from(value.is_some());
-                    let line = value.map_or(format!("{declaration};\n"), |value| format!("{declaration} = {value};\n"));
+                    let line = value.map_or(format!("{declaration};\n"), |value| {
+                        wrapped(&format!("{declaration} = {value};")) + "\n"
+                    });
                     *(if self.site.is_c89() { &mut head } else { &mut lines }) += &line;
                 }
                 StmtKind::Verbatim(line) if item.opens() => {
@@ -194,7 +197,7 @@ impl Printer<'_> {
             StmtKind::Opaque { what, .. } => return Err(Unprintable(format!("it holds {what}"))),
             StmtKind::Verbatim(line) => return self.verbatim(line),
         };
-        Ok(text + ";\n")
+        Ok(wrapped(&(text + ";")) + "\n")
     }
 
     fn verbatim(&mut self, line: &str) -> Lines {

@@ -51,10 +51,10 @@ impl Inliner<'_, '_> {
         let mut renaming = outer.clone();
         bind_lengths(callee, call, &mut renaming);
         // `restrict` speaks of one call, and a region holds many.
-        renaming.add(self.region, &declared(&callee.body), |var| (var.is_restrict, var.scope) = (false, None));
         renaming.add(self.region, &callee.params, |var| {
             (var.is_restrict, var.scope, var.storage) = (false, None, Storage::Temporary);
         });
+        renaming.add(self.region, &declared(&callee.body), |var| (var.is_restrict, var.scope) = (false, None));
         let mut body = renaming.copy(self.region, &callee.body);
         let end = self.region.label();
         replace_returns(&mut body, call.result.as_ref(), end);

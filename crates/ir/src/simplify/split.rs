@@ -6,7 +6,8 @@ use super::alias::{Aliasing, path};
 use super::census::Census;
 use super::for_each_list;
 use crate::{
-    Expr, ExprKind, Node, NodeMut, Origin, Place, PlaceKind, Program, Region, Stmt, StmtKind, Type, Var, VarId, rewrite,
+    Expr, ExprKind, Node, NodeMut, Origin, Place, PlaceKind, Program, Region, Stmt, StmtKind, Storage, Type, Var,
+    VarId, rewrite,
 };
 
 /// A 4 by 4 matrix and a little more.
@@ -81,6 +82,11 @@ fn is_same(part: &Place, place: &Place) -> bool {
 
 fn add_part(region: &mut Region, whole: VarId, part: &Place) -> VarId {
     let mut var = Var { ty: part.ty.clone(), is_const: false, constant: None, ..region.var(whole).clone() };
+    if var.storage == Storage::Temporary
+        && let Some(function) = var.name.strip_suffix("_value")
+    {
+        var.name = function.into();
+    }
     for step in path(part) {
         match &step.kind {
             PlaceKind::Field(_, field) => {

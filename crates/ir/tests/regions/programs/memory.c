@@ -45,6 +45,12 @@ static double trace(int n, double m[n][n])
     return sum;
 }
 
+static double flat_corner(const void *cells, int width)
+{
+    const double (*m)[width] = (const double (*)[width])cells;
+    return m[1][width - 1];
+}
+
 static double corners(const double *const *rows, const struct body *bodies)
 {
     double sum = 0;
@@ -102,6 +108,7 @@ int main(void)
         memcpy(copy, grid[i], N * sizeof(double));
         scale(N, grid[i - 1], copy);
         sum += d[0] * d[1] + d[2] + weights[i % 4] + total(copy, i) + total(grid[i], N) + trace(N, grid);
+        sum += flat_corner(grid, i);
         free(copy);
     }
     for (int i = 0; i < N; i++)
