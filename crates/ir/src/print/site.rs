@@ -1,7 +1,7 @@
 //! What names mean where a region's loop stands.
 
-use std::cell::OnceCell;
-use std::collections::HashSet;
+use std::cell::{OnceCell, RefCell};
+use std::collections::{HashMap, HashSet};
 
 use hotloop_source::Span;
 
@@ -37,6 +37,9 @@ pub(super) struct Site<'p> {
     reserved: OnceCell<HashSet<&'p str>>,
     /// The local variables whose scope holds the loop.
     locals: OnceCell<Vec<(VarId, &'p Var)>>,
+    var_names: RefCell<HashMap<VarId, Result<String, Unprintable>>>,
+    /// The words of the stretches of text that have been asked about.
+    vocabularies: RefCell<HashMap<Span, HashSet<&'p str>>>,
 }
 
 /// What the function's own text names, which it therefore can name.
@@ -68,6 +71,8 @@ impl<'p> Site<'p> {
             mentions: OnceCell::new(),
             reserved: OnceCell::new(),
             locals: OnceCell::new(),
+            var_names: RefCell::default(),
+            vocabularies: RefCell::default(),
         }
     }
 
@@ -217,6 +222,10 @@ impl<'p> Site<'p> {
 
     /// How the loop names a variable that is declared outside it.
     pub fn var(&self, id: VarId) -> Result<String, Unprintable> {
+        self.var_names.borrow_mut().entry(id).or_insert_with(|| self.look_up(id)).clone()
+    }
+
+    fn look_up(&self, id: VarId) -> Result<String, Unprintable> {
         let var = &self.program[id];
         let name = &var.name;
         if self.is_this(id) {
@@ -411,7 +420,8 @@ impl<'p> Site<'p> {
     }
 
     fn has_word(&self, span: Span, word: &str) -> bool {
-        words(self.program.files.text(span)).any(|found| found == word)
+        let read = || words(self.program.files.text(span)).collect();
+        self.vocabularies.borrow_mut().entry(span).or_insert_with(read).contains(word)
     }
 
     /// The text comes before the loop, and was compiled with the same macros.
@@ -421,8 +431,7 @@ impl<'p> Site<'p> {
     }
 
     fn is_defined_in_loop(&self, word: &str) -> bool {
-        let mut text = words(self.program.files.text(self.span));
-        text.any(|found| matches!(found, "enum" | "define" | "typedef" | "using"))
+        ["enum", "define", "typedef", "using"].iter().any(|keyword| self.has_word(self.span, keyword))
             && !self.preceding().words.contains(word)
     }
 }
