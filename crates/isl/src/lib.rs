@@ -2,9 +2,12 @@
 
 #![allow(unsafe_code)]
 
+mod constraint;
 mod context;
 mod ffi;
 mod set;
+mod value;
 
+pub use constraint::Constraint;
 pub use context::{Context, Error};
-pub use set::{Constraint, Set};
+pub use set::Set;

@@ -1,21 +1,13 @@
 //! Sets of integer points.
 
-use std::ffi::CString;
+use std::ffi::{CString, c_uint};
 
 use crate::context::{Owned, truth};
-use crate::{Context, Error, ffi};
+use crate::{Constraint, Context, Error, constraint, ffi, value};
 
 pub struct Set<'c> {
     object: Owned<ffi::Set>,
     context: &'c Context,
-}
-
-/// `coefficients · point + constant` is zero, or at least zero. Parameters come before the set's own dimensions.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Constraint {
-    pub coefficients: Vec<i64>,
-    pub constant: i64,
-    pub is_equality: bool,
 }
 
 impl<'c> Set<'c> {
@@ -24,6 +16,61 @@ impl<'c> Set<'c> {
         let text = CString::new(text).map_err(|_| Error)?;
         // SAFETY: the text ends in a zero, and the result is ours.
         unsafe { Set::adopt(context, context.call(|raw| ffi::isl_set_read_from_str(raw, text.as_ptr()))) }
+    }
+
+    /// The points that meet all the constraints. This is many times faster than [`Set::parse`].
+    pub fn convex(context: &'c Context, dimensions: usize, constraints: &[&Constraint]) -> Result<Set<'c>, Error> {
+        let (equalities, inequalities): (Vec<_>, Vec<_>) = constraints.iter().partition(|it| it.is_equality);
+        // SAFETY: each constructor consumes its arguments, and accepts null for them.
+        unsafe {
+            let raw = context.call(|raw| {
+                let space = ffi::isl_space_set_alloc(raw, 0, dimensions as c_uint);
+                let [equalities, inequalities] =
+                    [equalities, inequalities].map(|rows| constraint::matrix(raw, dimensions, &rows));
+                let (a, b, c, d) = (ffi::DIM_CONSTANT, ffi::DIM_PARAM, ffi::DIM_SET, ffi::DIM_DIV);
+                ffi::isl_set_from_basic_set(ffi::isl_basic_set_from_constraint_matrices(
+                    space,
+                    equalities,
+                    inequalities,
+                    a,
+                    b,
+                    c,
+                    d,
+                ))
+            });
+            Set::adopt(context, raw)
+        }
+    }
+
+    /// One of its points, if it has any.
+    pub fn sample(&self) -> Result<Option<Vec<i128>>, Error> {
+        // SAFETY: sampling consumes a copy, and the getters borrow live objects.
+        unsafe {
+            let point = self.context.call(|_| ffi::isl_set_sample_point(ffi::isl_set_copy(self.object.raw())));
+            let point = Owned::new(point, ffi::isl_point_free)?;
+            if truth(ffi::isl_point_is_void(point.raw()))? {
+                return Ok(None);
+            }
+            let coordinate = |at| value::take(ffi::isl_point_get_coordinate_val(point.raw(), ffi::DIM_SET, at));
+            (0..ffi::isl_set_dim(self.object.raw(), ffi::DIM_SET)).map(coordinate).collect::<Result<_, _>>().map(Some)
+        }
+    }
+
+    pub fn project_out(&self, dimensions: std::ops::Range<usize>) -> Result<Set<'c>, Error> {
+        let (first, count) = (dimensions.start as c_uint, dimensions.len() as c_uint);
+        // SAFETY: the operation consumes a copy, and its result is ours.
+        unsafe {
+            let copy = ffi::isl_set_copy(self.object.raw());
+            Set::adopt(self.context, self.context.call(|_| ffi::isl_set_project_out(copy, ffi::DIM_SET, first, count)))
+        }
+    }
+
+    pub fn intersect(&self, other: &Set<'c>) -> Result<Set<'c>, Error> {
+        self.combine(other, ffi::isl_set_intersect)
+    }
+
+    pub fn union(&self, other: &Set<'c>) -> Result<Set<'c>, Error> {
+        self.combine(other, ffi::isl_set_union)
     }
 
     pub fn is_empty(&self) -> Result<bool, Error> {
@@ -65,8 +112,8 @@ impl<'c> Set<'c> {
             (0..ffi::isl_basic_set_list_size(list.raw()))
                 .map(|index| {
                     let piece = Owned::new(ffi::isl_basic_set_list_get_at(list.raw(), index), ffi::isl_basic_set_free)?;
-                    let mut all = constraints(&piece, ffi::isl_basic_set_equalities_matrix, true)?;
-                    all.extend(constraints(&piece, ffi::isl_basic_set_inequalities_matrix, false)?);
+                    let mut all = constraint::rows(&piece, ffi::isl_basic_set_equalities_matrix, true)?;
+                    all.extend(constraint::rows(&piece, ffi::isl_basic_set_inequalities_matrix, false)?);
                     Ok(all)
                 })
                 .collect()
@@ -102,29 +149,6 @@ impl<'c> Set<'c> {
     }
 }
 
-fn constraints(piece: &Owned<ffi::BasicSet>, of: ffi::MatrixOf, is_equality: bool) -> Result<Vec<Constraint>, Error> {
-    // SAFETY: each getter borrows a live object and returns a reference of our own.
-    unsafe {
-        let matrix = of(piece.raw(), ffi::DIM_CONSTANT, ffi::DIM_PARAM, ffi::DIM_SET, ffi::DIM_DIV);
-        let matrix = Owned::new(matrix, ffi::isl_mat_free)?;
-        let entry = |row, column| {
-            let value = Owned::new(ffi::isl_mat_get_element_val(matrix.raw(), row, column), ffi::isl_val_free)?;
-            let small = ffi::isl_val_get_num_si(value.raw());
-            if ffi::isl_val_cmp_si(value.raw(), small) == 0 { Ok(small) } else { Err(Error) }
-        };
-        (0..ffi::isl_mat_rows(matrix.raw()))
-            .map(|row| {
-                let coefficients = (1..ffi::isl_mat_cols(matrix.raw())).map(|column| entry(row, column));
-                Ok(Constraint {
-                    coefficients: coefficients.collect::<Result<_, _>>()?,
-                    constant: entry(row, 0)?,
-                    is_equality,
-                })
-            })
-            .collect()
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -143,6 +167,15 @@ mod tests {
         let set = Set::parse(&context, "{ [n, k] : exists (i : k <= i < n) }").unwrap();
         let expected = Constraint { coefficients: vec![1, -1], constant: -1, is_equality: false };
         assert_eq!(set.pieces(), Ok(vec![vec![expected]]));
+    }
+
+    #[test]
+    fn numbers_wider_than_a_word_pass_both_ways() {
+        let context = Context::new(0);
+        let fixed = Constraint { coefficients: vec![1], constant: 3 << 70, is_equality: true };
+        let tied = Constraint { coefficients: vec![1, 3], constant: 0, is_equality: true };
+        let sample = Set::convex(&context, 2, &[&fixed, &tied]).and_then(|set| set.sample());
+        assert_eq!(sample, Ok(Some(vec![-3 << 70, 1 << 70])));
     }
 
     #[test]

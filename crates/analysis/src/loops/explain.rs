@@ -229,6 +229,7 @@ pub fn summary(proof: &Independence, is_asserted: bool) -> String {
     let combined = accumulated.chain(proof.selections.iter().map(|selection| name(&selection.key)));
     let copied = proof.privates.iter().map(|private| name(&private.place));
     let copied = copied.chain(proof.scratch.iter().map(|scratch| scratch.buffer.name.clone()));
+    let advanced = proof.inductions.iter().map(|induction| quoted(&region.var(induction.var).name));
     let conditions = proof.guards.iter().map(|guard| match guard {
         Guard::Holds(test) => format!("`{}`", describe(region, test)),
         Guard::Apart { written, others } => {
@@ -243,6 +244,7 @@ pub fn summary(proof: &Independence, is_asserted: bool) -> String {
     let extras = [
         (listed(combined.map(|name| quoted(&name)), "and"), "a reduction into"),
         (listed(copied.map(|name| quoted(&name)), "and"), "a private copy of"),
+        (listed(advanced, "and"), "a closed form for"),
     ];
     let extras = listed(
         extras.iter().filter(|(names, _)| !names.is_empty()).map(|(names, what)| format!("{what} {names}")),

@@ -1,3 +1,4 @@
 //! The verdicts of loops.
 
 mod annotated;
+mod random;

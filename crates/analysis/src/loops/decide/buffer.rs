@@ -54,7 +54,8 @@ fn element_count(ty: &Type) -> Option<Expr> {
 
 impl Decision<'_, '_, '_> {
     pub fn privatize_buffer(&mut self, write: usize) -> bool {
-        let Some(accesses) = self.buffer_uses(write).filter(|accesses| self.is_written_first(accesses)) else {
+        let is_read = |accesses: &Vec<usize>| accesses.iter().any(|&at| !self.access(at).is_write);
+        let Some(accesses) = self.buffer_uses(write).filter(|uses| is_read(uses) && self.is_written_first(uses)) else {
             return false;
         };
         let Some(last_value) = self.last_value(&accesses, self.is_data_live(&accesses), false) else { return false };

@@ -62,24 +62,30 @@ impl Decision<'_, '_, '_> {
 
     /// Whether one of `ways` holds for some values of its primed atoms, wherever `domain` does.
     fn is_within(&self, domain: &Cond, ways: &[(Cond, Vec<usize>)]) -> Option<bool> {
-        let is_shown = |product: &[Atom]| !product.iter().any(|atom| atom.is_primed);
-        let text = |known: &[Vec<Atom>], cond: &Cond, own_loops: &[usize]| {
-            let prime = |atom| self.primed_in(atom, own_loops);
-            let mut system = System::new(self.symbols, &prime, true);
-            system.mention(known);
-            let formula = system.formula(cond);
-            (system.set(&formula, &is_shown), system.unknowns)
-        };
-        // All the sets must have the same dimensions.
-        let mut known = text(&[], domain, &[]).1;
-        for (cond, own_loops) in ways {
-            known = text(&known, cond, own_loops).1;
-            known.retain(|product| is_shown(product));
+        let is_shown = |product: &[Atom]| !product.is_empty() && !product.iter().any(|atom| atom.is_primed);
+        // All the sets must have the same dimensions, so a first round only gathers those.
+        let mut shown: Vec<Vec<Atom>> = Vec::new();
+        let mut sets = Vec::new();
+        for is_gathering in [true, false] {
+            for (cond, own_loops) in
+                [(domain, &Vec::new())].into_iter().chain(ways.iter().map(|(cond, loops)| (cond, loops)))
+            {
+                let prime = |atom| self.primed_in(atom, own_loops);
+                let mut system = System::new(self.symbols, &prime);
+                for product in &shown {
+                    system.unknown(product);
+                }
+                let formula = system.formula(cond);
+                if is_gathering {
+                    shown = system.unknowns.into_iter().filter(|product| is_shown(product)).collect();
+                } else {
+                    sets.push(self.solver.projection(&system, formula, &is_shown)?);
+                }
+            }
         }
-        let mut exposed = self.solver.parse(&text(&known, domain, &[]).0)?;
-        for (cond, own_loops) in ways {
-            exposed = exposed.subtract(&self.solver.parse(&text(&known, cond, own_loops).0)?).ok()?;
-        }
+        let mut sets = sets.into_iter();
+        let all = sets.next()?;
+        let exposed = sets.try_fold(all, |exposed, covered| exposed.subtract(&covered).ok())?;
         exposed.is_empty().ok()
     }
 

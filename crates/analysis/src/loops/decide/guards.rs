@@ -65,28 +65,27 @@ impl<'a> Decision<'_, 'a, '_> {
             Some(Cond::at_most(&length.into(), end))
         });
         let prime = |atom| self.prime(atom);
-        let mut system = System::new(symbols, &prime, true);
+        let mut system = System::new(symbols, &prime);
         let formulas = [
             Cond::all([instances.clone(), meeting.clone()]),
             Cond::all(are_long.chain([instances.clone()])),
             instances,
         ]
         .map(|cond| system.formula(&cond));
-        let is_shown = |product: &[Atom]| product.iter().all(is_parameter);
+        let is_shown = |product: &[Atom]| !product.is_empty() && product.iter().all(is_parameter);
         let parameters: Vec<_> = system.unknowns.iter().filter(|product| is_shown(product)).collect();
         if !meeting.atoms().any(|atom| is_parameter(&atom)) && symbols.loops.len() == 1 || parameters.is_empty() {
             return None;
         }
-        let [harmful, long, possible] = formulas.map(|formula| self.solver.parse(&system.set(&formula, &is_shown)));
+        let [harmful, long, possible] = formulas.map(|formula| self.solver.projection(&system, formula, &is_shown));
         let harmful = harmful?.remove_divs().ok()?;
         if long?.is_subset(&harmful).ok()? {
             return None;
         }
         let pieces = harmful.coalesce().ok()?.gist(&possible?).ok()?.pieces().ok()?;
         let constraint = |constraint: &hotloop_isl::Constraint| {
-            let terms =
-                parameters.iter().zip(&constraint.coefficients).map(|(&product, &c)| (product.clone(), c.into()));
-            let value = Poly::from_terms(terms).plus(constraint.constant.into());
+            let terms = parameters.iter().zip(&constraint.coefficients).map(|(&product, &c)| (product.clone(), c));
+            let value = Poly::from_terms(terms).plus(constraint.constant);
             if constraint.is_equality { Cond::between(0, &value, 0) } else { Cond::non_negative(&value) }
         };
         let guard = Cond::any(pieces.iter().map(|piece| Cond::all(piece.iter().map(constraint)))).negated();

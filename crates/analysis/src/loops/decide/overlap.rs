@@ -44,7 +44,11 @@ impl<'a> Decision<'_, 'a, '_> {
     }
 
     pub fn refutes(&self, cond: &Cond) -> bool {
-        self.solver.refutes(self.symbols, cond, &|atom| self.prime(atom))
+        self.is_possible(cond) == Some(false)
+    }
+
+    fn is_possible(&self, cond: &Cond) -> Option<bool> {
+        self.solver.is_possible(self.symbols, cond, &|atom| self.prime(atom))
     }
 
     pub fn domain(&self, access: &Access) -> Cond {
@@ -101,22 +105,21 @@ impl<'a> Decision<'_, 'a, '_> {
             let cond = Cond::all(
                 differences.iter().map(|(value, low, high)| equation.within(value, *low, *high)).collect::<Vec<_>>(),
             );
-            (self.refutes(&Cond::all([cond.clone(), instances.clone()])), cond, equation.is_linear, equation.guards)
+            (self.is_possible(&Cond::all([cond.clone(), instances.clone()])), cond, equation.is_linear, equation.guards)
         };
         // Two iterations that load or compute a pointer may well get different ones, at any distance.
         if first.slots.is_empty() && self.symbols.varies(first.base, self.focus) {
             return Meeting::Where { cond: Cond::TRUE, is_exact: false };
         }
-        let (is_refuted, mut cond, mut is_linear, _) = attempt(None);
-        if is_refuted {
+        let (is_possible, mut cond, mut is_linear, _) = attempt(None);
+        if is_possible == Some(false) {
             return Meeting::Never;
         }
         if !is_linear && self.trust != Trust::User {
             match attempt(Some(Vec::new())) {
-                (true, _, _, Some(guards)) => return Meeting::Unless(guards),
+                (Some(false), _, _, Some(guards)) => return Meeting::Unless(guards),
                 // With rows that do not overlap, as they were surely meant, there is a dependence.
-                (false, _, true, _) if !self.is_root() => {}
-                (false, guarded, true, Some(guards)) => {
+                (Some(true), guarded, true, Some(guards)) => {
                     is_linear = true;
                     let unguarded = Cond::all([Cond::all(guards).negated(), cond]);
                     cond = Cond::any([guarded, unguarded]);
@@ -131,7 +134,10 @@ impl<'a> Decision<'_, 'a, '_> {
                 || !self.symbols.varies(atom, self.focus)
         };
         let are_known = |value: &Poly| self.symbols.reachable(value).into_iter().all(is_known);
-        Meeting::Where { cond, is_exact: is_linear && differences.iter().all(|(value, ..)| are_known(value)) }
+        Meeting::Where {
+            cond,
+            is_exact: is_linear && is_possible.is_some() && differences.iter().all(|(value, ..)| are_known(value)),
+        }
     }
 }
 

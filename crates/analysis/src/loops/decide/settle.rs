@@ -19,7 +19,8 @@ impl<'a> Decision<'_, 'a, '_> {
             |access: &Access| access.root() == root && access.loaded().all(|base| self.trace.is_storage(base));
         let all = self.shared_where(is_owned);
         let is_flag = place.ty == Type::Bool && self.combination(&own).is_some();
-        if is_flag || !all.contains(&write) || !self.is_written_first(&own) {
+        let is_scratch = place.ty.is_scalar() || all.iter().any(|&at| !self.access(at).is_write);
+        if is_flag || !is_scratch || !all.contains(&write) || !self.is_written_first(&own) {
             return false;
         }
         let last_value = match self.last_value(&own, self.is_live(var), place.ty.is_scalar()) {

@@ -5,6 +5,7 @@ mod cond;
 mod emit;
 mod poly;
 mod scopes;
+mod solver;
 mod symbols;
 mod system;
 
@@ -13,5 +14,6 @@ pub use cond::Cond;
 pub use emit::long;
 pub use poly::{Atom, Poly};
 pub use scopes::{Level, LoopShape, ScopeId};
+pub use solver::Solver;
 pub use symbols::{LONG_RANGE, Meaning, Range, Symbol, Symbols, range_of};
-pub use system::{Solver, System};
+pub use system::System;

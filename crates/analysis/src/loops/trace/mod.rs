@@ -125,6 +125,8 @@ struct Tracer<'a, 'p, 't> {
     relays: HashMap<VarId, &'a Expr>,
     /// The number of the latest access of each load.
     reads: HashMap<*const Place, usize>,
+    /// The values that variables have before the region.
+    initial: HashMap<VarId, Poly>,
     /// How many more times a loop may be traced on trial.
     trials: u32,
     span: Option<Span>,
@@ -182,6 +184,7 @@ impl<'a, 'p, 't> Tracer<'a, 'p, 't> {
             declared: HashMap::new(),
             relays: updates::relays(&root.body),
             reads: HashMap::new(),
+            initial: HashMap::new(),
             trials: 200,
             span: Some(region.program[region.site].span),
         };

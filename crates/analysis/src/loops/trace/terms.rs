@@ -37,6 +37,12 @@ impl Tracer<'_, '_, '_> {
     }
 
     pub fn initial_value(&mut self, var: VarId) -> Poly {
+        let value = self.initial.get(&var).cloned().unwrap_or_else(|| self.value_on_entry(var));
+        self.initial.insert(var, value.clone());
+        value
+    }
+
+    fn value_on_entry(&mut self, var: VarId) -> Poly {
         let region = &self.trace.region;
         let read = region.read(var);
         let own = region.var(var).constant.as_ref().and_then(Expr::as_int);
@@ -65,6 +71,9 @@ impl Tracer<'_, '_, '_> {
 
     /// `expr` in terms of the state before the region and of the walk variables.
     pub fn closed(&mut self, expr: &Expr) -> Option<Expr> {
+        if !is_short(expr) {
+            return None;
+        }
         let mut loads = Vec::new();
         let is_open = Node::Expr(expr).any(&mut |node| match node {
             Node::Expr(Expr { kind: ExprKind::Unknown, .. }) => true,
@@ -140,6 +149,8 @@ impl Tracer<'_, '_, '_> {
 
 pub fn is_short(expr: &Expr) -> bool {
     let mut size = 0;
-    Node::Expr(expr).walk(&mut |_| size += 1);
-    size <= MAX_TERM
+    !Node::Expr(expr).any(&mut |_| {
+        size += 1;
+        size > MAX_TERM
+    })
 }

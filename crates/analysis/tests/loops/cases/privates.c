@@ -2,7 +2,7 @@
 double a[1000], b[1000], m[100][100];
 
 double scalars(int n) {
-  double t, u = 0, v = 0, carried = 0;
+  double t, z = 0, u = 0, v = 0, carried = 0;
   int i, j, found = -1, k = 0, kept = 0;
   for (i = 0; i < n; i++) { t = b[i]; a[i] = t * t; } // => parallel private(t)
   for (i = 0; i < n; i++) { if (b[i] > 0) t = 1; else t = 2; a[i] = t; } // => parallel private(t)
@@ -12,10 +12,10 @@ double scalars(int n) {
   for (i = 0; i < n; i++) if (b[i] > 0) found = i; // => parallel conditional(found)
   for (i = 0; i < n; i++) { a[k] = b[i]; k += 2; } // => parallel induction(k)
   for (i = 0; i < n; i++) if (b[i] > 0) a[kept++] = b[i]; // => serial flow
-  for (i = 0; i < n; i++) { for (j = 0; j < n; j++) t = m[i][j]; a[i] = t; } // => parallel private(t)
+  for (i = 0; i < n; i++) { for (j = 0; j < n; j++) z = m[i][j]; a[i] = z; } // => parallel conditional(z)
   for (i = 0; i < n; i++) { for (j = 0; j < i; j++) v = m[i][j]; a[i] = v; } // => serial flow
   for (i = 0; i < n; i++) a[i] = 0; // => parallel counter
-  return u + found + i;
+  return u + z + found + i;
 }
 
 void walking(double *p, int n) {
@@ -47,7 +47,8 @@ void scratch(int n) {
 }
 
 void partly_written(int n) {
-  double row[100] = {0};
+  double row[100] = {0}, unread[100];
+  for (int i = 0; i < n; i++) { unread[i] = i; unread[0] = 1; } // => serial output
   for (int i = 0; i < n; i++) { // => serial flow
     for (int j = 0; j < n; j++) { a[i] += row[j]; row[j] = m[i][j]; }
   }
