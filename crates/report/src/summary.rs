@@ -15,7 +15,9 @@ pub fn best(outcome: &Outcome) -> Option<&DesignResult> {
 }
 
 fn rewrite_of<'a>(outcome: &'a Outcome, site: &LoopResult) -> Option<&'a RewriteResult> {
-    best(outcome)?.rewrites.iter().find(|rewrite| rewrite.file == site.file && rewrite.line == site.line)
+    // Loops may share a line.
+    let best = best(outcome).filter(|_| site.left_alone.is_none() && !site.candidates.is_empty())?;
+    best.rewrites.iter().find(|rewrite| rewrite.file == site.file && rewrite.line == site.line)
 }
 
 /// What the best design does to a loop, or why it does nothing.

@@ -36,7 +36,7 @@ pub fn watch(proof: &Independence) -> Result<Watch, Unprintable> {
     });
     let mut watcher =
         Watcher { program: proof.region.program, printer: Printer::new(&proof.region), copied: Vec::new(), allocates };
-    let mut body = Vec::new();
+    let mut body = vec![call("hl_replay_trips", vec![proof.trip_count.clone()])];
     for result in &proof.results {
         watcher.describe(result, true, &mut body)?;
     }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use hotloop_runner::replay::{Entry, Measurement, Role, Schedule, Trial};
+use hotloop_runner::replay::{Entry, Measurement, Role, Schedule, TOO_LONG, Trial};
 
 use super::choose::{HotLoop, Shape};
 
@@ -15,6 +15,7 @@ pub const LEAST_GAIN: f64 = 1.05;
 /// Round by round, the settings within these ratios of the fastest are timed again. One timing can be far out.
 const ROUNDS: [f64; 3] = [1.8, 1.25, 1.12];
 const BRIEF_SECONDS: f64 = 0.005;
+const LEAST_PART_SECONDS: f64 = 0.05;
 const REPEAT_FOR: Duration = Duration::from_millis(12);
 
 /// A candidate with a value for each knob.
@@ -66,6 +67,8 @@ pub struct Terms {
     pub cores: u32,
     /// After this, candidates are checked only until one is verified.
     pub deadline: Instant,
+    /// After this, nothing is timed again and no knob is searched.
+    pub refining_deadline: Instant,
 }
 
 /// Fused multiply-adds alone move a result too far; with the first that did.
@@ -88,7 +91,6 @@ impl Timings {
 /// One loop under one compiler.
 pub struct Search {
     shapes: Vec<Shape>,
-    trip_count: Option<f64>,
     iterations: Option<u64>,
     /// Other iterations than those timed may differ in cost, so that a schedule that balances them wins a tie.
     may_be_uneven: bool,
@@ -122,7 +124,6 @@ impl Search {
     pub fn new(hot: &HotLoop) -> Search {
         Search {
             shapes: hot.candidates.iter().map(Shape::of).collect(),
-            trip_count: hot.iterations.map(|count| count as f64).or(hot.heat.and_then(|heat| heat.trip_count)),
             iterations: hot.iterations,
             may_be_uneven: hot.iterations.is_some() || hot.has_open_ended_work(),
             records: vec![Record::default(); hot.candidates.len()],
@@ -163,6 +164,7 @@ impl Search {
             Ok(Measurement { mismatch: Some(mismatch), .. }) => return Err(Sensitive(mismatch)),
             Ok(original) => {
                 self.base_error = self.base_error.max(original.error);
+                let original = self.lengthen(entry, &mut trial, original);
                 self.entries.push(Timings { weight, original: original.seconds, settings: Vec::new() });
                 trial.role = Role::Compare;
                 trial.time_limit = Duration::from_secs_f64(2.0 + 5.0 * original.seconds);
@@ -171,6 +173,19 @@ impl Search {
             Err(reason) => self.failure = Some(reason),
         }
         Ok(())
+    }
+
+    /// Takes more of a long loop's iterations where the first are too quick to tell much, as in a triangular nest.
+    fn lengthen(&mut self, entry: &mut Entry, trial: &mut Trial, mut original: Measurement) -> Measurement {
+        while let Some(count) = self.iterations.filter(|&count| count < entry.trips / 2)
+            && self.entries.is_empty()
+            && original.seconds < LEAST_PART_SECONDS
+        {
+            let longer = Trial { role: Role::Expect, iterations: Some(2 * count), ..*trial };
+            let Ok(measurement) = entry.run(&longer) else { break };
+            (*trial, original, self.iterations) = (longer, measurement, longer.iterations);
+        }
+        original
     }
 
     /// The estimated time of all entries. Where a setting was not timed, its candidate's plain one stands in.
@@ -242,7 +257,7 @@ impl Visit<'_, '_> {
     }
 
     fn has_time(&self) -> bool {
-        Instant::now() < self.terms.deadline
+        Instant::now() < self.terms.refining_deadline
     }
 
     fn check_candidates(&mut self) -> Result<(), Sensitive> {
@@ -252,7 +267,7 @@ impl Visit<'_, '_> {
         for candidate in 0..self.search.records.len() {
             let is_exact = self.search.shapes[candidate].is_exact;
             let is_needed = leaders.contains(&Some(candidate)) || !has_checked[0] || (is_exact && !has_checked[1]);
-            self.search.records[candidate].was_skipped |= !is_needed && !self.has_time();
+            self.search.records[candidate].was_skipped |= !is_needed && Instant::now() > self.terms.deadline;
             self.measure(Setting::plain(candidate))?;
             self.check_with_threads(candidate)?;
             let is_verified = self.search.records[candidate].is_verified();
@@ -274,12 +289,13 @@ impl Visit<'_, '_> {
     }
 
     fn search_schedules(&mut self) -> Result<(), Sensitive> {
-        let trips = self.search.trip_count.unwrap_or(0.0);
-        let chunk = ((trips / f64::from(32 * self.terms.cores)).clamp(1.0, 4096.0) as u32).next_power_of_two();
+        let trips = self.search.iterations.unwrap_or(u64::MAX).min(self.entry.trips).max(1) as f64;
+        let chunk = ((trips / f64::from(32 * self.terms.cores)).clamp(1.0, 65536.0) as u32).next_power_of_two();
         let mut schedules = vec![Schedule::Dynamic { chunk }, Schedule::Guided];
-        // A candidate may deal out blocks of iterations, of which there are fewer.
-        if chunk > 1 {
-            schedules.push(Schedule::Dynamic { chunk: (chunk / 16).max(1) });
+        // A candidate may deal out blocks of iterations, of which there are fewer. Each deal costs up to a microsecond.
+        let (smaller, seconds) = ((chunk / 16).max(1), self.search.entries.last().map_or(0.0, |it| it.original));
+        if smaller < chunk && seconds / trips * f64::from(smaller) > 1e-6 {
+            schedules.push(Schedule::Dynamic { chunk: smaller });
         }
         let mut leaders = self.contenders(1.5);
         leaders.retain(|setting| self.search.shapes[setting.candidate].takes_schedule);
@@ -372,6 +388,10 @@ impl Visit<'_, '_> {
             tolerances: if needs_same_bits { [0.0; 2] } else { self.terms.tolerances },
             ..like
         }) {
+            // A knob can make a sound candidate very slow.
+            Err(reason) if reason == TOO_LONG && setting != Setting::plain(setting.candidate) => {
+                self.search.tuned.iter_mut().for_each(|tuned| tuned.retain(|other| *other != setting));
+            }
             Err(reason) => record.rejection = Some(reason),
             Ok(Measurement { mismatch: Some(mismatch), .. }) if shape.is_exact && self.terms.is_contracted => {
                 return Err(Sensitive(mismatch));

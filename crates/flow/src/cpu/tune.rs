@@ -122,7 +122,8 @@ struct Replay<'r, 'p> {
     session: &'r Session<'p>,
     compiler: usize,
     progress: Vec<Progress>,
-    end: Instant,
+    /// Of checking every candidate, and of refining the choice among them.
+    ends: [Instant; 2],
     sensitive: Option<Sensitive>,
 }
 
@@ -140,7 +141,10 @@ impl<'r, 'p> Replay<'r, 'p> {
             Progress { is_done: search.failure.is_some(), search, later: later_entries(session, hot), visits: 0 }
         };
         let progress = session.hot.iter().enumerate().map(start).collect();
-        Replay { session, compiler, progress, end: Instant::now() + allowance, sensitive: None }
+        // The budget is a limit: a short program does not use it up.
+        let ends = [allowance, allowance.min(Duration::from_secs(3) + 6 * session.original_time())]
+            .map(|time| Instant::now() + time);
+        Replay { session, compiler, progress, ends, sensitive: None }
     }
 
     fn visit(&mut self, entry: &mut Entry) -> Next {
@@ -186,13 +190,15 @@ impl<'r, 'p> Replay<'r, 'p> {
         let share = |site: usize| session.hot[site].heat.map_or(1.0, |heat| heat.share.max(0.05));
         let unfinished = (0..self.progress.len()).filter(|&other| other == site || !self.progress[other].is_done);
         let is_float = &mut |node: Node| matches!(node, Node::Expr(expr) if expr.ty.is_float());
-        let left = self.end.saturating_duration_since(Instant::now());
+        let (part, now) = (share(site) / unfinished.map(share).sum::<f64>(), Instant::now());
+        let [deadline, refining_deadline] = self.ends.map(|end| now + end.saturating_duration_since(now).mul_f64(part));
         Terms {
             tolerances: tolerances(session.options),
             is_contracted: session.is_contracted && session.hot[site].has_node(is_float),
             has_saved_results: session.is_contracted && session.hot[site].has_saved_results,
             cores: session.lab.threads,
-            deadline: Instant::now() + left.mul_f64(share(site) / unfinished.map(share).sum::<f64>()),
+            deadline,
+            refining_deadline,
         }
     }
 }

@@ -6,7 +6,7 @@
 mod session;
 mod site;
 
-pub use session::{Entry, Measurement, Next, Role, Schedule, Trial, run};
+pub use session::{Entry, Measurement, Next, Role, Schedule, TOO_LONG, Trial, run};
 pub use site::*;
 
 use crate::{Recipe, Runtime};

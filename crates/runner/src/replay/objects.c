@@ -1,4 +1,6 @@
-/* Finds the allocation or static variable that an address is in. */
+/* Finds the allocation or static variable that an address is in.
+ *
+ * The runtime calls no function that a program might name its data after, such as `open`, `signal` or `alarm`. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <elf.h>
@@ -108,10 +110,11 @@ static void read_mappings(void) {
 /* The executable's own symbol table names the variables of internal linkage too. */
 static void read_statics(void) {
   struct stat status;
-  int file = statics.count ? -1 : open("/proc/self/exe", O_RDONLY);
-  if (file < 0) return;
-  char *image = fstat(file, &status) ? MAP_FAILED : mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
-  close(file);
+  FILE *file = statics.count ? NULL : fopen("/proc/self/exe", "r");
+  if (!file) return;
+  char *image = MAP_FAILED;
+  if (!fstat(fileno(file), &status)) image = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fileno(file), 0);
+  fclose(file);
   if (image == MAP_FAILED) return;
   const Elf64_Ehdr *header = (Elf64_Ehdr *)image;
   const Elf64_Shdr *sections = (Elf64_Shdr *)(image + header->e_shoff);

@@ -16,6 +16,8 @@ int hl_replay_variant(int site);
 /* Ends one run of a trial's variant. It returns, with the results as they were on entry, if another is wanted. */
 void hl_replay_lap(void);
 
+/* The number of iterations at this entry. */
+void hl_replay_trips(long count);
 /* Starts a result whose elements are `stride` bytes apart. */
 void hl_replay_result(const char *name, long stride);
 /* Each element has `count` scalars at `offset`. The kinds are 'i'nteger, 'u'nsigned, 'f'loat and 'p'ointer. */

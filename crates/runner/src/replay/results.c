@@ -43,7 +43,7 @@ static int has_unbounded_range;
 /* The first `kept_bytes` of the results as they were on entry, and all of them as the original left them. */
 static char *on_entry, *expected;
 static size_t kept_bytes;
-enum { MOST_KEPT_BYTES = 64 << 20, MOST_UNBOUNDED_BYTES = 8 << 20 };
+enum { SAMPLED_ONE_IN = 61, MOST_KEPT_BYTES = 64 << 20, MOST_UNBOUNDED_BYTES = 8 << 20 };
 
 void hl_replay_result(const char *name, long stride) {
   results = grow(results, result_count, sizeof *results);
@@ -163,12 +163,12 @@ static int ascending(const void *a, const void *b) {
 }
 
 /* The ninth decile of a sample of the magnitudes that are not zero: a few huge values must not excuse the rest. */
-static long double typical_magnitude(const Result *result, const Scalars *type) {
+static long double typical_magnitude(const Result *result, const Scalars *type, size_t skip) {
   enum { SAMPLES = 1024 };
   static long double sample[SAMPLES];
   size_t seen = 0, step = 1, count = 0;
   for (const Range *range = ranges + result->first_range; range < ranges + result->end_range; range++)
-    for (size_t at = type->offset; at < range->size; at += result->stride)
+    for (size_t at = type->offset; at < range->size; at += result->stride * (1 + skip))
       for (long k = 0; k < type->count; k++) {
         long double size = fabsl(number_at(expected + range->saved_at + at + k * type->size, type));
         if (size == 0 || !isfinite(size) || (seen++ & (step - 1))) continue;
@@ -176,8 +176,20 @@ static long double typical_magnitude(const Result *result, const Scalars *type) 
         if (count < SAMPLES) continue;
         for (count = 0, step *= 2; count < SAMPLES / 2; count++) sample[count] = sample[2 * count];
       }
+  if (skip && count < SAMPLES / 4) return typical_magnitude(result, type, 0);
   qsort(sample, count, sizeof *sample, ascending);
   return count ? sample[count * 9 / 10] : 0;
+}
+
+/* Whether two values are sure to be no further apart than `error`, as most are. It spares them the slow, full rule. */
+static inline int is_within(const char *a, const char *b, const Scalars *type, double error, double typical) {
+  double twice[2];
+  float single[2];
+  if (type->kind != 'f' || type->size > 8) return 0;
+  if (type->size == 8) memcpy(twice, a, 8), memcpy(twice + 1, b, 8);
+  else memcpy(single, a, 4), memcpy(single + 1, b, 4), twice[0] = single[0], twice[1] = single[1];
+  double scale = fabs(twice[1]) > typical ? fabs(twice[1]) : typical;
+  return error > 0 && scale < DBL_MAX && fabs(twice[0] - twice[1]) <= error * scale;
 }
 
 /* What to compare the results with. */
@@ -205,12 +217,13 @@ static void compare_scalars(const Result *result, const Scalars *type, Standard 
     for (size_t element = 0; element < size; element += result->stride, index++)
       for (long k = 0; k < type->count; k++) {
         size_t at = element + type->offset + k * type->size;
+        if (is_within(now + at, wanted + at, type, out->error < tolerance ? out->error : tolerance, typical)) continue;
         if (memcmp(now + at, wanted + at, bytes) == 0) continue;
         if (is_masked && memcmp((standard.is_foreign ? now : wanted) + at, before + at, bytes) == 0) continue;
         long double got = number_at(now + at, type), right = number_at(wanted + at, type);
         if (type->kind == 'f' && isnan(got) && isnan(right)) continue;
         if (type->kind == 'f' && tolerance > 0 && isfinite(got) && isfinite(right)) {
-          if (typical < 0) typical = typical_magnitude(result, type);
+          if (typical < 0) typical = typical_magnitude(result, type, SAMPLED_ONE_IN - 1);
           long double scale = fabsl(right) > typical ? fabsl(right) : typical;
           double error = got == right ? 0 : scale > 0 ? fabsl(got - right) / scale : 1;
           if (error > out->error) out->error = error;

@@ -88,11 +88,18 @@ int hl_replay_wants(int site) {
   return 1;
 }
 
+static long trips;
+
+void hl_replay_trips(long count) { trips = count; }
+
 int hl_replay_variant(int site) {
   if (is_trial || !sites[site].variant) return 0;
   omp_set_schedule(GUIDED_SCHEDULE, 1);
   return sites[site].variant;
 }
+
+/* Zero is never. */
+static void die_after(long seconds) { setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {seconds, 0}}, NULL); }
 
 static int team_size(void) {
   int most = trial.uses_threads ? omp_get_max_threads() : 1;
@@ -118,7 +125,7 @@ static void start_trial(void) {
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, NULL);
-  for (int number = 1; number < SIGRTMIN; number++) signal(number, SIG_DFL);
+  for (int number = 1; number < SIGRTMIN; number++) sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
   if (trial.threads) hl_replay_threads = trial.threads;
   if (trial.iterations) hl_replay_iterations = trial.iterations;
   hl_replay_forces_threads = trial.uses_threads > 1;
@@ -128,7 +135,7 @@ static void start_trial(void) {
     GOMP_parallel(spread_out, NULL, team_size(), 0);
   }
   hl_replay_marker = 0;
-  alarm((unsigned)trial.limit_seconds + 1);
+  die_after((long)trial.limit_seconds + 1);
   lap_start = now();
 }
 
@@ -151,14 +158,14 @@ static int shorter(const void *a, const void *b) { return (*(double *)a > *(doub
 
 void hl_replay_lap(void) {
   double seconds = laps[lap_count++] = now() - lap_start;
-  alarm(0);
+  die_after(0);
   if (lap_count == 1) {
     check_first_lap();
     repeats_start = now() - seconds;
   }
   if (lap_count < MOST_LAPS && now() - repeats_start < trial.repeat_seconds && can_restore() &&
       !*report->comparison.mismatch) {
-    alarm((unsigned)trial.limit_seconds + 1);
+    die_after((long)trial.limit_seconds + 1);
     GOMP_parallel(restore_share, NULL, team_size(), 0);
     lap_start = now();
     return;
@@ -176,9 +183,17 @@ static int read_trial(const char *line) {
                 &trial.limit_seconds, &trial.tolerances[0], &trial.tolerances[1]) == 11;
 }
 
+/* Clang's OpenMP runtime keeps a file for each process, which only an orderly exit removes. */
+static void clean_up_after(pid_t process) {
+  char path[80];
+  snprintf(path, sizeof path, "/dev/shm/__KMP_REGISTERED_LIB_%d_%d", (int)process, (int)getuid());
+  syscall(SYS_unlinkat, AT_FDCWD, path, 0);
+}
+
 static void reply_after(pid_t child) {
   int status = 0;
   while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+  clean_up_after(child);
   if (report->is_done)
     fprintf(replies, "done %d %.9e %.9e %s\n", report->was_rewritten, report->seconds, report->comparison.error,
             report->comparison.mismatch);
@@ -202,7 +217,8 @@ int hl_replay_serve(int site) {
   setvbuf(replies, NULL, _IOLBF, 0);
   stop_threads();
   keep_results();
-  fprintf(replies, "entry %d %ld\n", trial_site = site, sites[site].entries);
+  fprintf(replies, "entry %d %ld %ld\n", trial_site = site, sites[site].entries, trips);
+  trips = 0;
   char line[256] = "";
   while (fgets(line, sizeof line, commands) && read_trial(line)) {
     memset(report, 0, sizeof *report);
@@ -213,7 +229,10 @@ int hl_replay_serve(int site) {
     }
     reply_after(child);
   }
-  if (sscanf(line, "resume %ld %d", &sites[site].next_wanted, &sites[site].variant) != 2) _exit(0);
+  if (sscanf(line, "resume %ld %d", &sites[site].next_wanted, &sites[site].variant) != 2) {
+    clean_up_after(program_id);
+    _exit(0);
+  }
   forget_results();
   fclose(commands);
   fclose(replies);

@@ -13,6 +13,9 @@ use crate::{Error, Executable, Outcome, Sandbox};
 /// The variable that tells a harness the folder of its pipes.
 const FOLDER_VARIABLE: &str = "HOTLOOP_REPLAY";
 
+/// The error of a trial that passed its time limit, as `server.c` words it.
+pub const TOO_LONG: &str = "it ran for too long";
+
 /// What a trial does with the results of its first run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -95,6 +98,8 @@ pub struct Entry<'s> {
     pub site: usize,
     /// Counted from 1.
     pub count: u64,
+    /// The loop's iterations, if the harness tells them.
+    pub trips: u64,
     pipes: &'s mut Pipes<'s>,
 }
 
@@ -190,8 +195,8 @@ pub fn run(
             let has_ended = || program.is_finished();
             let mut pipes = Pipes { commands: &commands, replies: &mut replies, has_ended: &has_ended };
             let Some(line) = pipes.receive() else { break };
-            let Some((site, count)) = parse_entry(&line) else { continue };
-            let mut entry = Entry { site, count, pipes: &mut pipes };
+            let Some([site, count, trips]) = parse_entry(&line) else { continue };
+            let mut entry = Entry { site: site as usize, count, trips, pipes: &mut pipes };
             let command = match visit(&mut entry) {
                 Next::Resume { entry, variant } => format!("resume {} {variant}", entry.map_or(-1, i128::from)),
                 Next::Quit => "quit".into(),
@@ -202,7 +207,7 @@ pub fn run(
     })
 }
 
-fn parse_entry(line: &str) -> Option<(usize, u64)> {
-    let (site, count) = line.strip_prefix("entry ")?.split_once(' ')?;
-    Some((site.parse().ok()?, count.parse().ok()?))
+fn parse_entry(line: &str) -> Option<[u64; 3]> {
+    let numbers = line.strip_prefix("entry ")?.split(' ').map(|word| word.parse().ok());
+    numbers.collect::<Option<Vec<u64>>>()?.try_into().ok()
 }

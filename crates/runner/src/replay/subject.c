@@ -9,6 +9,8 @@ struct cell {
 };
 
 static int counts[4], beside_counts;
+/* These hide functions of the C library. */
+double signal[2], alarm, open, close;
 
 int main(void) {
   int n = 1000, round, i;

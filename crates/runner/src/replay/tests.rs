@@ -114,7 +114,7 @@ fn a_hang_ends_only_its_trial_and_the_program_can_be_stopped() {
         Next::Quit
     });
     assert_eq!(outcome.unwrap().stdout, "");
-    assert_eq!(reports, ["it ran for too long", "fallback, error 0e0"]);
+    assert_eq!(reports, [TOO_LONG, "fallback, error 0e0"]);
 }
 
 #[test]
