@@ -43,12 +43,13 @@ pub struct Shape {
     pub is_exact: bool,
     pub uses_threads: bool,
     pub takes_schedule: bool,
+    pub expects_vectors: bool,
 }
 
 impl Shape {
     pub fn of(candidate: &Candidate) -> Shape {
-        let Candidate { is_exact, uses_threads, takes_schedule, .. } = *candidate;
-        Shape { steps: candidate.steps.len(), is_exact, uses_threads, takes_schedule }
+        let Candidate { is_exact, uses_threads, takes_schedule, expects_vectors, .. } = *candidate;
+        Shape { steps: candidate.steps.len(), is_exact, uses_threads, takes_schedule, expects_vectors }
     }
 }
 

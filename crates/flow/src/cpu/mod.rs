@@ -130,11 +130,11 @@ impl<'p> Session<'p> {
         self.deadline.map_or(self.options.budget, |deadline| deadline.saturating_duration_since(Instant::now()))
     }
 
-    /// `evidence` is a clause that says what went wrong with them.
+    /// `evidence` is a clause that says what went wrong.
     fn forbid_contraction(&mut self, evidence: &str) {
         self.notes.push(format!(
             "The program is sensitive to rounding, so it is built with -ffp-contract=off, and gives the results of the \
-             original built that way. With fused multiply-adds, {evidence}."
+             original built that way. Without that flag, {evidence}."
         ));
         self.is_contracted = false;
         self.must_tune = true;

@@ -242,6 +242,9 @@ impl Visit<'_, '_> {
         if is_typical && self.is_hopeless() {
             self.time_contenders(1.0)?;
         }
+        if is_typical && self.search.tuned.is_none() {
+            self.try_one_thread()?;
+        }
         let is_typical = is_typical && !self.is_hopeless();
         if is_typical && self.search.tuned.is_none() {
             self.search.tuned = Some(Vec::new());
@@ -307,6 +310,19 @@ impl Visit<'_, '_> {
         }
         for leader in leaders.into_iter().take(2) {
             schedules.iter().try_for_each(|&schedule| self.add(Setting { schedule, ..leader }))?;
+        }
+        Ok(())
+    }
+
+    /// Where threads lose, as on a busy machine, the most promising candidate may still gain from its vectors.
+    fn try_one_thread(&mut self) -> Result<(), Sensitive> {
+        let loses = self.search.ranking().first().is_some_and(|pick| pick.speedup < 1.0);
+        let has_both = |shape: &Shape| shape.uses_threads && shape.expects_vectors;
+        let Some(candidate) = self.search.shapes.iter().position(has_both).filter(|_| loses) else { return Ok(()) };
+        let alone = Setting { thread_limit: Some(1), ..Setting::plain(candidate) };
+        self.add(alone)?;
+        if !self.search.ranking().first().is_some_and(|pick| pick.setting == alone && pick.speedup >= LEAST_GAIN) {
+            self.search.tuned = None;
         }
         Ok(())
     }

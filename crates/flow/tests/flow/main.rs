@@ -7,7 +7,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use hotloop_analysis::FpMode;
-use hotloop_flow::{DesignResult, Options, Outcome, Status, optimize};
+use hotloop_flow::{Options, Outcome, Status, optimize};
 use tempfile::TempDir;
 
 struct Case {
@@ -45,11 +45,10 @@ impl Case {
     }
 
     /// Requires a verified design that does what the original does on both inputs, and whose patch gives its source.
-    fn check(&self) -> DesignResult {
+    fn check(&self) -> Outcome {
         let outcome = self.optimize();
         let design = outcome.designs.iter().find(|design| design.name == "cpu-openmp");
-        let design =
-            design.filter(|design| design.status == Status::Verified).unwrap_or_else(|| panic!("{outcome:#?}"));
+        assert_eq!(design.map(|design| design.status), Some(Status::Verified), "{outcome:#?}");
         let (source, here) = (&self.options.sources[0], self.folder.path());
         let compiler = if source.extension() == Some("c".as_ref()) { "cc" } else { "c++" };
         run(here, compiler, &[source.to_str().unwrap(), "-O1", "-ffp-contract=off", "-lm", "-o", "reference"]);
@@ -62,7 +61,7 @@ impl Case {
         assert_eq!(text_in(&best), text_in(&self.options.output.join("designs").join(&outcome.best)));
         run(here, "patch", &["-p1", "-i", folder.join("changes.patch").to_str().unwrap()]);
         assert_eq!(text_in(here), text_in(&folder));
-        design.clone()
+        outcome
     }
 }
 
@@ -87,7 +86,7 @@ fn a_file_as_windows_saves_it_is_optimised_exactly_with_clang() {
     let text = include_str!("programs/shifted_copy.c").replace('\n', "\r\n");
     let mut case = Case::saved_as("my program.c", &[b"\xef\xbb\xbf/* caf\xe9 */\r\n", text.as_bytes()].concat());
     (case.options.fp, case.options.compiler) = (FpMode::Exact, Some("clang".into()));
-    assert_eq!(case.check().max_error, Some(0.0));
+    assert_eq!(case.check().designs[1].max_error, Some(0.0));
 }
 
 #[test]
@@ -112,6 +111,18 @@ fn a_chaotic_loop_keeps_the_references_bits_though_tuning_prints_nothing() {
 #[test]
 fn a_loop_that_is_empty_at_first_is_checked_later() {
     Case::new("late_start.cpp").check();
+}
+
+#[test]
+fn the_loop_that_changes_the_output_is_found_and_the_others_are_kept() {
+    Case::new("hashed_sum.c").check();
+}
+
+#[test]
+fn the_hot_loops_under_a_serial_one_are_tuned_but_not_those_inside_them() {
+    let loops = Case::new("time_steps.c").check().loops;
+    let tuned: Vec<u32> = loops.iter().filter(|each| !each.candidates.is_empty()).map(|each| each.line).collect();
+    assert!(tuned.starts_with(&[12, 19]) && !tuned.contains(&26), "{loops:#?}");
 }
 
 #[test]
