@@ -107,7 +107,8 @@ impl<'p> Site<'p> {
                 let text =
                     place.origin.span.filter(|&span| self.is_own(span)).map(|span| self.program.files.text(span));
                 text.is_some_and(|text| {
-                    words(text).last() == Some(name) || words(text).next().is_some_and(|first| self.is_macro(first))
+                    words(text).next_back() == Some(name)
+                        || words(text).next().is_some_and(|first| self.is_macro(first))
                 })
             };
             let mut found = Mentions::default();

@@ -7,7 +7,7 @@ use hotloop_source::{FileId, Span};
 use crate::{Program, Unit};
 
 /// Identifiers, keywords and numbers.
-pub(super) fn words(text: &[u8]) -> impl Iterator<Item = &str> {
+pub(super) fn words(text: &[u8]) -> impl DoubleEndedIterator<Item = &str> {
     text.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_' && byte.is_ascii())
         .filter(|word| !word.is_empty())
         .filter_map(|word| std::str::from_utf8(word).ok())
