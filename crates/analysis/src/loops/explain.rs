@@ -135,6 +135,17 @@ impl Refusal {
             .at(Some(cause.span), cause.text)
     }
 
+    pub fn read_by_callee(name: &str, span: Option<Span>) -> Refusal {
+        let reason = format!("The loop changes `{name}`, and a function that can't be inlined reads it by name.");
+        Refusal::new(Verdict::Unknown, reason, format!("Pass `{name}` as an argument.")).at(span, "it is called here").firm()
+    }
+
+    pub fn too_complex(span: Option<Span>) -> Refusal {
+        let reason = "The loop's subscripts and conditions are too many or too intricate to compare.";
+        let advice = format!("Split the loop, or put {ASSERT} if its iterations are independent.");
+        Refusal::new(Verdict::Unknown, reason, advice).at(span, "the loop starts here")
+    }
+
     pub fn errno(name: &str, span: Option<Span>) -> Refusal {
         let reason = format!("`{name}` may set `errno`, which the program reads and each thread has its own of.");
         Refusal::new(Verdict::Unknown, reason, "Test the results with `isnan` or `isinf` instead.")

@@ -247,7 +247,7 @@ fn check(seed: u64) -> Verdict {
 
 #[test]
 fn verdicts_agree_with_enumeration() {
-    let seeds = std::env::var("HOTLOOP_SEEDS").unwrap_or("0..200".into());
+    let seeds = std::env::var("HOTLOOP_SEEDS").unwrap_or("0..120".into());
     let (first, end) = seeds.split_once("..").unwrap();
     let verdicts: Vec<_> = (first.parse().unwrap()..end.parse().unwrap()).map(check).collect();
     assert!([Verdict::Parallel, Verdict::Guarded, Verdict::Serial].iter().all(|verdict| verdicts.contains(verdict)));

@@ -16,7 +16,8 @@ impl<'a> Decision<'_, 'a, '_> {
         let mut apart: BTreeMap<Atom, Vec<(usize, usize)>> = BTreeMap::new();
         let mut rows = BTreeSet::new();
         let mut known = HashMap::new();
-        for (write, other) in self.pairs() {
+        let exposed: Vec<_> = self.distinct.iter().copied().filter(|&at| !self.is_hidden(self.access(at))).collect();
+        for (write, other) in self.pairs(&exposed) {
             let (a, b) = (self.access(write), self.access(other));
             let is_related = self.trace.are_related(a, b);
             let is_checked = self.trust == Trust::Outer && !self.trace.is_local(a, 0) && !self.trace.is_local(b, 0);
@@ -64,13 +65,9 @@ impl<'a> Decision<'_, 'a, '_> {
     pub fn are_separate(&self, a: &Access, b: &Access) -> bool {
         let (region, whole) = (&self.trace.region, self.trace.whole);
         let is_out_of_reach = |own: &Access, other: &Access| {
-            let is_hidden = self.trace.variable(own.base).is_some_and(|var| {
-                let is_of_program = (var.0 as usize) < region.program.vars.len() && !self.symbols.varies(own.base, 0);
-                !self.trace.addressed.contains(&var) && !(is_of_program && whole.is_address_taken(var))
-            });
             // A pointer that the region has not changed can't lead to what the region makes.
             let is_new = self.trace.is_local(own, 0) && self.symbols.get(other.root()).meaning != Meaning::Opaque;
-            is_hidden || is_new || self.declared_type(own).is_some_and(|ty| cannot_lie_in(region.program, &ty, other))
+            self.is_hidden(own) || is_new || self.declared_type(own).is_some_and(|ty| cannot_lie_in(region.program, &ty, other))
         };
         let by_points_to = || match (self.pointer_of(a), self.pointer_of(b)) {
             (Some(first), Some(second)) => !whole.may_share_object(region, &first, &second),
@@ -85,6 +82,14 @@ impl<'a> Decision<'_, 'a, '_> {
                 && self.take_other_slots(a, b)
                 && self.are_rows_exclusive(a, b))
             || by_points_to()
+    }
+
+    /// Only its name reaches the variable.
+    fn is_hidden(&self, access: &Access) -> bool {
+        self.trace.variable(access.base).is_some_and(|var| {
+            let is_of_program = (var.0 as usize) < self.trace.region.program.vars.len() && !self.symbols.varies(access.base, 0);
+            !self.trace.addressed.contains(&var) && !(is_of_program && self.trace.whole.is_address_taken(var))
+        })
     }
 
     fn take_other_slots(&self, a: &Access, b: &Access) -> bool {

@@ -10,10 +10,10 @@ mod proof;
 mod settle;
 mod types;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use hotloop_ir::print::describe;
-use hotloop_ir::{Expr, VarId};
+use hotloop_ir::{Expr, ExprKind, VarId};
 
 use self::overlap::{Meeting, Order};
 use super::explain::{Culprit, Kind, Refusal};
@@ -108,6 +108,7 @@ impl<'d, 'a, 'p> Decision<'d, 'a, 'p> {
 
     /// The proof, with the assertions that it relies on.
     pub fn run(mut self) -> Result<(Independence<'p>, Vec<Remark>), Refusal> {
+        self.solver.renew();
         self.check_obstacles()?;
         if self.is_root() {
             for (cond, scope) in &self.trace.requirements {
@@ -127,28 +128,36 @@ impl<'d, 'a, 'p> Decision<'d, 'a, 'p> {
         standing.min_by_key(|refusal| !refusal.is_serial()).map_or(Ok(()), |refusal| Err(refusal.clone()))
     }
 
-    /// Each store with each access, once.
-    fn pairs(&self) -> Vec<(usize, usize)> {
-        let writes = self.distinct.iter().filter(|&&at| self.access(at).is_write);
-        let with_others = |&write: &usize| {
-            let reads = self.distinct.iter().filter(|&&other| !self.access(other).is_write);
-            let later = self.distinct.iter().filter(move |&&other| other >= write && self.access(other).is_write);
-            reads.chain(later).map(move |&other| (write, other))
-        };
-        writes.flat_map(with_others).collect()
+    /// Each store among `accesses` with each of them, once.
+    fn pairs(&self, accesses: &[usize]) -> Vec<(usize, usize)> {
+        let (writes, reads): (Vec<usize>, Vec<usize>) = accesses.iter().partition(|&&at| self.access(at).is_write);
+        let with_others = |(at, &write): (usize, &usize)| reads.iter().chain(&writes[at..]).map(move |&other| (write, other));
+        writes.iter().enumerate().flat_map(with_others).collect()
+    }
+
+    /// The pairs that may be to the same data, in the order of their first stores.
+    fn related_pairs(&self) -> Vec<(usize, usize)> {
+        let mut groups: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+        for &at in self.distinct.iter().filter(|&&at| !self.is_counter(self.access(at))) {
+            groups.entry((self.access(at).root(), self.access(at).slots.len())).or_default().push(at);
+        }
+        let mut pairs: Vec<_> = groups.values().flat_map(|group| self.pairs(group)).collect();
+        pairs.sort_by_key(|pair| pair.0);
+        pairs
     }
 
     fn settle_dependences(&mut self) -> Result<(), Refusal> {
         let mut doubt = None;
-        for (write, other) in self.pairs() {
+        for (write, other) in self.related_pairs() {
             let (a, b) = (self.access(write), self.access(other));
-            let is_done = self.settled.contains(&write) || self.settled.contains(&other) || self.is_counter(a);
+            let is_done = self.settled.contains(&write) || self.settled.contains(&other);
             if is_done || !self.trace.may_meet(a, b) {
                 continue;
             }
             match self.settle_pair(write, other) {
                 Ok(()) => {}
                 Err(refusal) if refusal.is_waivable && self.trust == Trust::User => self.waived.extend([write, other]),
+                Err(_) if self.solver.is_spent() => return Err(doubt.unwrap_or(Refusal::too_complex(self.span()))),
                 Err(refusal) if refusal.is_serial() || !self.is_root() => return Err(refusal),
                 // A dependence that is found says more than one that can't be ruled out.
                 Err(refusal) => doubt = doubt.or(Some(refusal)),
@@ -198,6 +207,9 @@ impl<'d, 'a, 'p> Decision<'d, 'a, 'p> {
             }
             Some(Combine::SelectNan) => refusal
                 .advise("A NaN would make the order matter: write it as `if (x > m) m = x;`, or use `fmax` or `fmin`."),
+            _ if write.place.is_none() && write.pointer.is_some() => refusal.advise(
+                "A call changes this object: size a container before the loop and index it, and give each iteration its own generator.",
+            ),
             _ if is_scalar && kind == Kind::Flow => refusal
                 .advise("Compute the value from the counter, or only accumulate into it and use it after the loop."),
             _ => refusal,
@@ -206,7 +218,8 @@ impl<'d, 'a, 'p> Decision<'d, 'a, 'p> {
     }
 
     fn culprit(&self, access: &Access) -> Culprit {
-        let text = match access.place {
+        let argument = access.pointer.and_then(|pointer| if let ExprKind::Address(place) = &pointer.kind { Some(&**place) } else { None });
+        let text = match access.place.or(argument) {
             Some(place) => describe(&self.trace.region, &place.clone().load()),
             None => self.name(access),
         };

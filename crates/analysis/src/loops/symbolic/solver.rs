@@ -1,6 +1,6 @@
 //! Solves linear formulas over the integers with isl.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
 use hotloop_isl::{Constraint, Context, Set};
@@ -13,9 +13,13 @@ const MAX_OPERATIONS: u64 = 30_000;
 /// How many convex sets one question may take.
 const MAX_CASES: u32 = 64;
 
+/// How much one loop may take, where a convex set costs the square of its dimensions.
+const MAX_WORK: usize = 150_000;
+
 pub struct Solver {
+    work_left: Cell<usize>,
     context: Context,
-    answers: RefCell<HashMap<Formula, Option<bool>>>,
+    answers: RefCell<HashMap<Formula, bool>>,
 }
 
 impl Formula {
@@ -53,23 +57,40 @@ impl<'f> Case<'f> {
 
 impl Solver {
     pub fn new() -> Solver {
-        Solver { context: Context::new(MAX_OPERATIONS), answers: RefCell::default() }
+        Solver { work_left: Cell::new(MAX_WORK), context: Context::new(MAX_OPERATIONS), answers: RefCell::default() }
+    }
+
+    /// Starts on another loop.
+    pub fn renew(&self) {
+        self.work_left.set(MAX_WORK);
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.work_left.get() == 0
+    }
+
+    fn convex(&self, case: &Case, dimensions: usize) -> Option<Set<'_>> {
+        self.work_left.set(self.work_left.get().saturating_sub(dimensions * dimensions));
+        if self.is_spent() { None } else { Set::convex(&self.context, dimensions, &case.constraints).ok() }
     }
 
     /// Whether `cond` can hold; `None` if that is too hard to tell. `prime` names the atoms of its second iteration.
     pub fn is_possible(&self, symbols: &Symbols, cond: &Cond, prime: &dyn Fn(Atom) -> Atom) -> Option<bool> {
         let mut system = System::new(symbols, prime);
         let formula = system.formula(cond);
-        let mut answers = self.answers.borrow_mut();
-        *answers.entry(system.defined(formula)).or_insert_with_key(|formula| {
-            self.search(Case::default().with(formula), system.unknowns.len(), &mut { MAX_CASES })
-        })
+        let formula = system.defined(formula);
+        if let Some(&answer) = self.answers.borrow().get(&formula) {
+            return Some(answer);
+        }
+        let answer = self.search(Case::default().with(&formula), system.unknowns.len(), &mut { MAX_CASES })?;
+        self.answers.borrow_mut().insert(formula, answer);
+        Some(answer)
     }
 
     /// Splits only on a choice that a sample point fails, since most have no bearing on the answer.
     fn search(&self, mut case: Case, dimensions: usize, fuel: &mut u32) -> Option<bool> {
         *fuel = fuel.checked_sub(1)?;
-        let Some(point) = Set::convex(&self.context, dimensions, &case.constraints).ok()?.sample().ok()? else {
+        let Some(point) = self.convex(&case, dimensions)?.sample().ok()? else {
             return Some(false);
         };
         let is_failed = |choice: &&[Formula]| !choice.iter().any(|option| option.holds_at(&point));
@@ -96,7 +117,7 @@ impl Solver {
 
     fn set(&self, mut case: Case, dimensions: usize, fuel: &mut u32) -> Option<Set<'_>> {
         *fuel = fuel.checked_sub(1)?;
-        let convex = Set::convex(&self.context, dimensions, &case.constraints).ok()?;
+        let convex = self.convex(&case, dimensions)?;
         let Some(choice) = case.choices.pop().filter(|_| convex.is_empty() != Ok(true)) else { return Some(convex) };
         let mut union = convex.subtract(&convex).ok()?;
         for option in choice {

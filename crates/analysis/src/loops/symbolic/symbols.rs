@@ -91,7 +91,7 @@ impl Symbol {
 #[derive(Default)]
 pub struct Symbols {
     list: RefCell<Vec<Rc<Symbol>>>,
-    known: RefCell<HashMap<(Meaning, Option<Expr>), Atom>>,
+    known: RefCell<HashMap<(Meaning, Range, Option<Expr>), Atom>>,
     pub(super) scopes: Vec<Scope>,
     pub loops: Vec<LoopShape>,
 }
@@ -110,7 +110,7 @@ impl Symbols {
 
     /// The one atom of this meaning.
     pub fn intern(&self, mut symbol: Symbol) -> Atom {
-        let key = (symbol.meaning.clone(), symbol.expr.clone().filter(|_| symbol.parts().is_empty()));
+        let key = (symbol.meaning.clone(), symbol.range, symbol.expr.clone().filter(|_| symbol.parts().is_empty()));
         if let Some(&atom) = self.known.borrow().get(&key) {
             return atom;
         }

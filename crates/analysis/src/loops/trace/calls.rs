@@ -32,6 +32,9 @@ impl<'a> Tracer<'a, '_, '_> {
                     for is_write in [false, true] {
                         (0..uses.len()).for_each(|at| self.use_argument(&call.args, &values, at, uses[at], is_write));
                     }
+                    if uses.iter().filter(|usage| matches!(usage, ArgumentUse::Writes(_) | ArgumentUse::Updates(_))).count() > 1 {
+                        self.forget_storage();
+                    }
                 }
                 Effects::Allocates => {
                     let loops = self.running.iter().copied().collect();
@@ -54,6 +57,16 @@ impl<'a> Tracer<'a, '_, '_> {
             let value =
                 result.unwrap_or_else(|| if is_integral(&place.ty) { self.opaque(&place.ty) } else { Poly::default() });
             self.store(place, value);
+        }
+    }
+
+    /// A swap or a move hands a vector's elements to another, so pointers to them no longer say whose they are.
+    fn forget_storage(&mut self) {
+        for (var, value) in self.state.values.clone() {
+            if self.trace.symbols.split(&value).is_some_and(|(base, _)| self.trace.is_storage(base)) {
+                let unknown = self.opaque(&self.trace.region.var(var).ty.clone());
+                self.state.values.insert(var, unknown);
+            }
         }
     }
 
@@ -205,6 +218,9 @@ impl<'a> Tracer<'a, '_, '_> {
                 let storage = self.trace.region.var(*var).storage;
                 if !captures && !matches!(storage, Storage::Static { .. } | Storage::ThreadLocal) {
                     return;
+                }
+                if self.assigned.contains(var) && self.is_tracked(*var) {
+                    self.refuse(Refusal::read_by_callee(&self.trace.region.var(*var).name, self.span));
                 }
                 let location = self.variable(*var);
                 self.record(location, None, false);

@@ -58,7 +58,7 @@ impl Tracer<'_, '_, '_> {
         }
     }
 
-    fn loops_in(&self, expr: &Expr) -> BTreeSet<usize> {
+    pub fn loops_in(&self, expr: &Expr) -> BTreeSet<usize> {
         let is_used = |&number: &usize| {
             self.trace
                 .symbols

@@ -279,7 +279,8 @@ impl<'a> Tracer<'a, '_, '_> {
             Symbol::new(Meaning::Select(cond, a.clone(), b.clone()), (first.0.min(second.0), first.1.max(second.1)));
         let expr = expr(self);
         let may_trap = expr.as_ref().is_some_and(|expr| self.may_trap(expr));
-        let atom = self.trace.symbols.intern(Symbol { expr, may_trap, ..symbol });
+        let loops = expr.as_ref().map(|expr| self.loops_in(expr)).unwrap_or_default();
+        let atom = self.trace.symbols.intern(Symbol { expr, may_trap, loops, ..symbol });
         self.trace.symbols.note_evaluated(scope, atom);
         atom.into()
     }

@@ -56,6 +56,16 @@ double vectors(std::vector<double> &y, const std::vector<double> &x, std::vector
   return high + own[0];
 }
 
+void swapped(double *out, int n) {
+  for (int i = 0; i < n; i++) {
+    std::vector<double> first(n), second(n);
+    double *old = first.data();
+    first.swap(second);
+    for (int j = 1; j < n; j++) second[j] = old[j - 1] + 1; // => nested serial
+    out[i] = second[i];
+  }
+}
+
 Vec values(std::vector<Vec> &points, int n) {
   Vec sum{0, 0};
   for (const Vec &point : points) sum += point; // => parallel sum(sum.x) sum(sum.y)

@@ -10,6 +10,8 @@ double promised(double);
 
 static int ticket(void) { static int next; return next = next * 3 + 1; }
 static double halves(int n) { return n < 2 ? table[n] : halves(n / 2) + halves(n - n / 2); }
+static int level;
+static double deep(int n) { return n < 2 ? level + table[0] : deep(n - 1) + deep(n - 2); }
 static void fill(int n) { if (n > 0) { table[n] = n; fill(n - 1); fill(n - 2); } }
 
 void loops(int n, double end) {
@@ -37,6 +39,8 @@ void calls(int n) {
   for (int i = 0; i < n; i++) a[i] = promised(a[i]); // => parallel assumed
   for (int i = 0; i < n; i++) a[i] = halves(i); // => parallel
   for (int i = 0; i < n; i++) table[i] = halves(i); // => serial flow
+  for (level = 0; level < n; level++) a[level] = deep(n); // => unknown
+  for (int i = 0; i < n; i++) { table[0] = i; a[i] = deep(n); } // => serial flow
   for (int i = 0; i < n; i++) fill(i); // => unknown
   for (int i = 0; i < n; i++) a[i] = own; // => unknown
 }
