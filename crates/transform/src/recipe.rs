@@ -39,6 +39,7 @@ pub struct Draft<'p> {
 /// `root` is the nest's loop, perhaps with an earlier end. The error is a clause that says why the recipe does not apply.
 pub fn apply<'p>(nest: &Nest<'p>, root: Loop, recipe: Recipe) -> Result<Draft<'p>, String> {
     let mut kernel = Kernel::new(nest);
+    threads::limit_private_arrays(&mut kernel);
     let (threads, vectors, may_round) = match recipe {
         Recipe::InPlace { collapses } => {
             kernel.did("threads");

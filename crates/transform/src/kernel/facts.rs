@@ -6,10 +6,11 @@ use hotloop_analysis::{
     Accumulator, Analyzer, Buffer, Independence, Induction, LastValue, Private, Reduction, ReductionOp, Scratch,
     Selection,
 };
-use hotloop_ir::{Counter, Loop, LoopId, NodeMut, Place, Stmt, StmtKind, VarId};
+use hotloop_ir::{Counter, Loop, LoopId, Node, NodeMut, Place, Stmt, StmtKind, VarId, walk};
 
-use super::Stability;
+use super::{Stability, shape};
 use crate::dataflow::{address_taken, counter_of, each_stmt, target};
+use crate::make;
 
 /// Tells apart the copies that inlining makes of one loop.
 pub type Key = (LoopId, VarId);
@@ -26,6 +27,8 @@ pub struct Facts {
     pub inductions: Vec<Induction>,
     pub reductions: Vec<(Place, ReductionOp)>,
     pub histograms: Vec<(Buffer, ReductionOp)>,
+    /// The [`shape`] of each use of a histogram, under every name that rewrites have given it.
+    pub histogram_shapes: Vec<Place>,
     pub selections: Vec<Selection>,
     pub scratch: Vec<Scratch>,
 }
@@ -46,6 +49,7 @@ impl Facts {
                 Accumulator::Elements(buffer) => facts.histograms.push((buffer, op)),
             }
         }
+        facts.histogram_shapes = facts.histograms.iter().flat_map(|(buffer, _)| &buffer.uses).map(shape).collect();
         facts.privates.retain(|private| {
             let op = flag_operator(private, &proof.region.root.body);
             facts.reductions.extend(op.map(|op| (private.place.clone(), op)));
@@ -71,6 +75,19 @@ impl Facts {
     pub fn has_last_values(&self) -> bool {
         let privates = self.privates.iter().map(|it| it.last_value);
         privates.chain(self.scratch.iter().map(|it| it.last_value)).any(|value| value != LastValue::Dead)
+    }
+
+    /// Keeps the histograms' shapes true through a replacement in `body`, which may be just a part of the loop.
+    pub(super) fn follow(&mut self, body: &[Stmt], replace: &mut dyn FnMut(NodeMut) -> bool) {
+        walk(if self.histogram_shapes.is_empty() { &[] } else { body }, &mut |node| match node {
+            Node::Place(place) if place.as_var().is_none() && self.histogram_shapes.contains(&shape(place)) => {
+                let mut changed = place.clone();
+                make::descend(NodeMut::Place(&mut changed), replace);
+                let changed = Some(shape(&changed)).filter(|it| !self.histogram_shapes.contains(it));
+                self.histogram_shapes.extend(changed);
+            }
+            _ => {}
+        });
     }
 
     pub(super) fn nodes(&mut self, each: &mut dyn FnMut(NodeMut)) {

@@ -9,7 +9,7 @@ mod stability;
 use std::collections::BTreeMap;
 
 use hotloop_analysis::Independence;
-use hotloop_ir::{Counter, Expr, Loop, NodeMut, Place, Region, Stmt, StmtKind, Type, Var, VarId};
+use hotloop_ir::{Counter, Expr, ExprKind, Loop, NodeMut, Place, Region, Stmt, StmtKind, Type, Var, VarId};
 
 pub use certain::certain;
 pub use facts::{Facts, Key, Nest, key};
@@ -150,6 +150,7 @@ impl<'p> Kernel<'p> {
     /// Applies `replace` to `body` from the top down, and to what is known of the loops and loads in it.
     pub fn replace(&mut self, body: &mut [Stmt], replace: &mut dyn FnMut(NodeMut) -> bool) {
         self.stability.follow(body, replace);
+        self.facts.values_mut().for_each(|facts| facts.follow(body, replace));
         each_stmt(body, &mut |stmt| {
             if let Some(facts) = stmt.as_loop().and_then(key).and_then(|key| self.facts.get_mut(&key)) {
                 facts.nodes(&mut |node| make::descend(node, replace));
@@ -162,6 +163,8 @@ impl<'p> Kernel<'p> {
     pub fn redirect(&mut self, body: &mut [Stmt], from: &Place, to: VarId) {
         let place = self.region.place(to);
         self.replace(body, &mut |node| match node {
+            // An element's address may lead to its neighbours, which stay where they are.
+            NodeMut::Expr(Expr { kind: ExprKind::Address(found), .. }) => **found == *from && from.as_var().is_none(),
             NodeMut::Place(found) if found == from => {
                 *found = place.clone();
                 true

@@ -15,7 +15,7 @@ use hotloop_analysis::{LastValue, Selection};
 use hotloop_ir::{BinaryOp, Counter, Expr, Header, Loop, Node, Place, Stmt, Type};
 
 use super::{Facts, Kernel, key};
-use crate::dataflow::{address_taken, bodies_mut, changed_by, mentioned, target};
+use crate::dataflow::{address_taken, bodies_mut, changed_by, counter_of, mentioned, target};
 use crate::make::{self, bind, declare};
 
 /// The code for an independent loop; the loop unchanged, as the error, where its last values can't be kept.
@@ -157,14 +157,17 @@ pub fn forget_sites(body: &mut [Stmt]) {
     });
 }
 
-/// Sets `flag` after each store to `place`.
+/// Sets `flag` at each store to `place`, and at each loop that it counts.
 pub fn flag_stores(body: &mut Vec<Stmt>, place: &Place, flag: &Place) {
     for mut stmt in std::mem::take(body) {
         bodies_mut(&mut stmt).into_iter().for_each(|inner| flag_stores(inner, place, flag));
-        let stores = target(&stmt) == Some(place);
-        body.push(stmt);
-        if stores {
-            body.push(Stmt::assign(flag.clone(), make::int(1)));
+        let set = Stmt::assign(flag.clone(), make::int(1));
+        if counter_of(&stmt).is_some_and(|var| place.as_var() == Some(var)) {
+            body.extend([set, stmt]);
+        } else if target(&stmt) == Some(place) {
+            body.extend([stmt, set]);
+        } else {
+            body.push(stmt);
         }
     }
 }

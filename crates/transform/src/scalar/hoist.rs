@@ -11,7 +11,7 @@
 
 use hotloop_ir::{BinaryOp, Expr, ExprKind, Loop, Node, NodeMut, Place, PlaceKind, Stmt, StmtKind, Storage, walk};
 
-use crate::dataflow::{Vars, any_stmt, bodies_mut, changed_by, definitions, one};
+use crate::dataflow::{Vars, any_node, any_stmt, bodies_mut, changed_by, definitions, one};
 use crate::kernel::{Kernel, certain, outer_loops_first};
 use crate::make::{self, bind};
 
@@ -24,22 +24,24 @@ pub fn hoist_invariants(kernel: &mut Kernel, code: &mut Vec<Stmt>) {
             continue;
         }
         let mut nest = vec![stmt];
-        outer_loops_first(&mut nest, &mut |stmt| hoist(kernel, stmt, std::mem::take(&mut is_top)));
+        let mut pinned = Vec::new();
+        outer_loops_first(&mut nest, &mut |stmt| hoist(kernel, stmt, std::mem::take(&mut is_top), &mut pinned));
         code.extend(nest);
     }
 }
 
 /// The same for the loops in a part of the nest.
 pub fn hoist_from(kernel: &mut Kernel, body: &mut Vec<Stmt>) {
-    outer_loops_first(body, &mut |stmt| hoist(kernel, stmt, false));
+    outer_loops_first(body, &mut |stmt| hoist(kernel, stmt, false, &mut Vec::new()));
 }
 
-fn hoist(kernel: &mut Kernel, stmt: Stmt, is_top: bool) -> Vec<Stmt> {
+/// `pinned` are the accumulators of the loops so far. Their facts name them, so inner loops must not spell them anew.
+fn hoist(kernel: &mut Kernel, stmt: Stmt, is_top: bool, pinned: &mut Vec<Place>) -> Vec<Stmt> {
     let mut code = [stmt];
     let mut before = Vec::new();
     let mut needs_a_run = false;
     while let Some(repeated) = code[0].as_loop() {
-        let Some(choice) = choose(kernel, repeated, is_top) else { break };
+        let Some(choice) = choose(kernel, repeated, is_top, pinned) else { break };
         choice.provided.into_iter().for_each(|condition| kernel.assume(condition));
         needs_a_run |= choice.may_fault;
         let name = match choice.defines {
@@ -65,6 +67,8 @@ fn hoist(kernel: &mut Kernel, stmt: Stmt, is_top: bool) -> Vec<Stmt> {
         });
     }
     let [stmt] = code;
+    let facts = stmt.as_loop().and_then(|repeated| kernel.facts_of(repeated));
+    pinned.extend(facts.into_iter().flat_map(|facts| facts.accumulators().cloned()));
     let counter = stmt.as_loop().and_then(Loop::counter).cloned();
     before.push(stmt);
     match counter {
@@ -105,13 +109,19 @@ struct Choice {
     may_fault: bool,
 }
 
-fn choose(kernel: &Kernel, repeated: &Loop, is_top: bool) -> Option<Choice> {
+fn choose(kernel: &Kernel, repeated: &Loop, is_top: bool, pinned: &[Place]) -> Option<Choice> {
     let changing: Vars = changed_by(repeated);
     // A counter that outlives its loop must be set even where the loop does not run.
     let can_be_skipped = repeated.counter().is_some_and(|counter| counter.declares);
     let reached = if can_be_skipped { certain(kernel, repeated) } else { Vec::new() };
     let movable = |value: &Expr, defines| {
         if !value.ty.is_scalar() || !kernel.stability.is_invariant(Node::Expr(value), &changing) {
+            return None;
+        }
+        let mut is_value = |node: Node| matches!(node, Node::Expr(expr) if expr == value);
+        let is_used =
+            |place: &&Place| any_node(&repeated.body, &mut |it| matches!(it, Node::Place(it) if it == *place));
+        if pinned.iter().filter(|place| Node::Place(place).any(&mut is_value)).any(|place| is_used(&place)) {
             return None;
         }
         if !may_fault(kernel, value) {

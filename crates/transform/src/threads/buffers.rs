@@ -10,6 +10,8 @@ use crate::make::{self, bind, declare};
 
 /// A copy up to this size goes on the thread's stack.
 const STACK_BYTES: i128 = 32 << 10;
+/// Half of the smallest stack that a thread gets by default.
+const PRIVATE_BYTES: i128 = 1 << 20;
 /// Copies are this many elements apart at least, so that no two share a cache line.
 const GAP: i128 = 64;
 
@@ -80,6 +82,16 @@ pub fn copy_buffers(kernel: &mut Kernel, team: &mut Team, facts: &Facts) -> Opti
         copies.push(copy);
     }
     Some(copies)
+}
+
+/// Leaves to the original loop an input for which the copy of a variable-length array might not fit on a stack.
+pub fn limit_private_arrays(kernel: &mut Kernel) {
+    for private in kernel.shared_facts().privates {
+        if let (Some(var), None) = (private.place.as_var(), kernel.region.program.size_of(&private.place.ty)) {
+            let size = make::text(&kernel.region, &format!("sizeof {}", kernel.name(var)), Type::LONG);
+            kernel.assume(make::apply(size, BinaryOp::Le, make::int(PRIVATE_BYTES)));
+        }
+    }
 }
 
 /// Makes `code` use the copies.

@@ -16,7 +16,7 @@ use hotloop_analysis::Selection;
 use hotloop_ir::print::placeholder;
 use hotloop_ir::{BinaryOp, Expr, Place, Stmt, Type, VarId};
 
-pub use buffers::{Copy, copy_buffers, make_atomic, use_copies};
+pub use buffers::{Copy, copy_buffers, limit_private_arrays, make_atomic, use_copies};
 pub use threshold::{Threshold, threshold};
 
 use crate::kernel::{Facts, Kernel};
@@ -80,6 +80,8 @@ impl Team {
             let totals: Vec<Place> = parts.iter().map(|part| total(self, part)).collect();
             let mut wins = Expr::binary(selection.test, selection.key.clone().load(), totals[0].clone().load());
             if let Some(found) = selection.companions.last().filter(|_| needs_found_flag(selection)) {
+                // Peeled iterations may have set it.
+                self.before.push(Stmt::assign(found.clone(), make::int(0)));
                 wins = Expr::binary(BinaryOp::And, make::is_set(found.clone().load()), wins);
             }
             let keep = totals.into_iter().zip(parts).map(|(total, part)| Stmt::assign(total, part.clone().load()));
@@ -106,7 +108,10 @@ impl Team {
             team += &format!(" num_threads(omp_get_max_threads() < ({limit}) ? omp_get_max_threads() : ({limit}))");
         }
         let simd = if kernel.is_shared_simd { " simd" } else { "" };
-        let share = format!("for{simd} schedule({schedule}){}", self.loop_clauses);
+        // LLVM's runtime loses the last values if the thread that ran the last iteration goes on to steal earlier ones.
+        let keeps_last = ["lastprivate(", "linear("].iter().any(|name| self.loop_clauses.contains(name));
+        let order = if keeps_last && schedule != "static" { "monotonic: " } else { "" };
+        let share = format!("for{simd} schedule({order}{schedule}){}", self.loop_clauses);
         if kernel.thread_setup.is_empty() && self.merge.is_empty() {
             let directive = Stmt::verbatim(format!("#pragma omp parallel {share}{team}"));
             return [self.before.clone(), vec![directive, repeated], self.after.clone()].concat();

@@ -22,7 +22,7 @@ mod plan;
 mod tile;
 mod uniform;
 
-use hotloop_ir::{Loop, Stmt, StmtKind, Type};
+use hotloop_ir::{Loop, Stmt, StmtKind, Type, VarId};
 
 use super::access::{Access, Strides};
 use crate::dataflow::{address_taken, any_stmt, declared, each_stmt, has_loop, height, mentions, one};
@@ -37,6 +37,10 @@ pub struct Shape {
 
 /// Blocks this wide are not meant to stay in registers, so that their loops need no constant length.
 pub const WIDE: usize = 256;
+
+/// What the lanes' variables may take of a thread's stack, which can be as small as 2 MB.
+const STACK_BYTES: u64 = 1 << 20;
+const FEWEST_LANES: u64 = 8;
 
 /// What a loop does with memory in its inner loops, once it runs in lanes.
 #[derive(Clone, Copy, Debug, Default)]
@@ -61,8 +65,14 @@ pub fn fits_lanes(kernel: &Kernel, repeated: &Loop, facts: &Facts) -> bool {
     facts.scratch.is_empty()
         && !copies_arrays
         && private.iter().all(|var| has_fixed_size(&kernel.region.var(*var).ty))
+        && private_bytes(kernel, body) <= STACK_BYTES / FEWEST_LANES
         && address_taken(body).is_disjoint(&private)
         && (facts.selections.iter()).all(|it| partial::can_merge(it) || !it.key.as_var().is_some_and(is_in_inner_loop))
+}
+
+fn private_bytes(kernel: &Kernel, body: &[Stmt]) -> u64 {
+    let size = |var: VarId| kernel.region.program.size_of(&kernel.region.var(var).ty);
+    declared(body).into_iter().filter_map(size).fold(0, u64::saturating_add)
 }
 
 /// Whether lanes would make a loop's sums in their original order: after the inner loops, one lane at a time.
@@ -86,12 +96,13 @@ pub fn spread_over_lanes(kernel: &mut Kernel, mut repeated: Loop, facts: &Facts,
     let parts = partial::separate(kernel, &mut repeated, facts);
     let varying = uniform::varying(kernel, &repeated.body, counter.var, &parts.in_order);
     tile::pack_tiles(kernel, &mut repeated, &varying);
-    let histograms = kernel.facts_of(&repeated).map(|facts| facts.histograms.clone()).unwrap_or_default();
-    let in_order = parts.in_order.with_histograms(&histograms);
 
     kernel.freshen(&mut repeated.body);
     repeated.body = exits::flatten(kernel, std::mem::take(&mut repeated.body));
     narrow_scopes(kernel, &mut repeated.body);
+    let in_order = parts.in_order.with_histograms(kernel.facts_of(&repeated).unwrap_or(facts));
+    let most_lanes = STACK_BYTES / private_bytes(kernel, &repeated.body).max(1);
+    let shape = Shape { width: shape.width.min(1 << most_lanes.max(1).ilog2()), ..shape };
     let varying = uniform::varying(kernel, &repeated.body, counter.var, &in_order);
     let strides = Strides::new(&repeated, counter.var, &varying);
     let mut traffic = Traffic::default();

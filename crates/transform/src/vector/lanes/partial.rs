@@ -1,9 +1,9 @@
 //! Lets lanes accumulate apart from one another, or else one after another.
 
-use hotloop_analysis::{Buffer, ReductionOp, Selection};
-use hotloop_ir::{BinaryOp, Expr, Loop, Node, Place, Stmt, Type, VarId};
+use hotloop_analysis::Selection;
+use hotloop_ir::{BinaryOp, Expr, Loop, Node, Place, Stmt, StmtKind, Type, VarId};
 
-use crate::dataflow::{Vars, has_loop, mentions, one};
+use crate::dataflow::{Vars, each_stmt, has_loop, mentioned, mentions, one};
 use crate::kernel::{Facts, Kernel, shape};
 use crate::make::{self, bind};
 
@@ -11,23 +11,50 @@ use crate::make::{self, bind};
 #[derive(Clone, Default)]
 pub struct InOrder {
     vars: Vars,
+    /// Those of `vars` of which lanes have no parts of their own.
+    whole: Vars,
+    /// Those of `whole` whose updates must not overtake one another.
+    keys: Vars,
     shapes: Vec<Place>,
 }
 
 impl InOrder {
-    pub fn with_histograms(&self, histograms: &[(Buffer, ReductionOp)]) -> InOrder {
-        let shapes = histograms.iter().flat_map(|(buffer, _)| &buffer.uses).map(shape).collect();
-        InOrder { vars: self.vars.clone(), shapes }
+    pub fn with_histograms(&self, facts: &Facts) -> InOrder {
+        InOrder { shapes: facts.histogram_shapes.clone(), ..self.clone() }
     }
 
-    pub fn covers(&self, stmt: &Stmt) -> bool {
-        Node::Stmt(stmt).any(&mut |node| match node {
+    fn touches(&self, node: Node, vars: &Vars) -> bool {
+        node.any(&mut |node| match node {
             Node::Place(place) => match place.as_var() {
-                Some(var) => self.vars.contains(&var),
+                Some(var) => vars.contains(&var),
                 None => !self.shapes.is_empty() && self.shapes.contains(&shape(place)),
             },
             _ => false,
         })
+    }
+
+    pub fn covers(&self, stmt: &Stmt) -> bool {
+        self.touches(Node::Stmt(stmt), &self.vars)
+    }
+
+    /// Which statements of the loop's body run in order. No other lane may come between reading shared data into a
+    /// variable and storing it back, or between two contests for one key.
+    pub fn marks(&self, body: &[Stmt]) -> Vec<bool> {
+        let mut carriers = self.whole.clone();
+        each_stmt(body, &mut |stmt| match &stmt.kind {
+            StmtKind::Assign(place, value) if self.touches(Node::Expr(value), &carriers) => {
+                carriers.extend(place.as_var());
+            }
+            _ => {}
+        });
+        let mut marks: Vec<bool> = body.iter().map(|stmt| self.covers(stmt)).collect();
+        for &var in carriers.difference(&self.whole).chain(&self.keys) {
+            let uses = |stmt: &Stmt| mentions(stmt, var);
+            if let Some((first, last)) = body.iter().position(uses).zip(body.iter().rposition(uses)) {
+                marks[first..=last].fill(true);
+            }
+        }
+        marks
     }
 }
 
@@ -78,6 +105,8 @@ pub fn separate(kernel: &mut Kernel, repeated: &mut Loop, facts: &Facts) -> Part
         }
     }
 
+    let split: Vars = facts.accumulators().filter_map(Place::as_var).collect();
+    let split: Vars = split.difference(&mentioned(&repeated.body)).copied().collect();
     if is_innermost {
         let shared = kernel.shared_facts();
         own.is_per_thread = kernel.is_shared(repeated)
@@ -94,7 +123,10 @@ pub fn separate(kernel: &mut Kernel, repeated: &mut Loop, facts: &Facts) -> Part
     }
     let is_used = |var: &VarId| repeated.body.iter().any(|stmt| mentions(stmt, *var));
     parts.in_order.vars = facts.accumulators().filter_map(Place::as_var).filter(is_used).collect();
-    parts.in_order = parts.in_order.with_histograms(&facts.histograms);
+    parts.in_order.whole = parts.in_order.vars.difference(&split).copied().collect();
+    let keys = facts.selections.iter().filter_map(|selection| selection.key.as_var());
+    parts.in_order.keys = keys.filter(|key| parts.in_order.whole.contains(key)).collect();
+    parts.in_order = parts.in_order.with_histograms(facts);
     parts
 }
 

@@ -96,8 +96,8 @@ impl Plan {
             is_masked: false,
         };
         let mut pieces = Vec::new();
-        for stmt in body {
-            if in_order.covers(stmt) {
+        for (stmt, is_in_order) in body.iter().zip(in_order.marks(body)) {
+            if is_in_order {
                 push_run(&mut pieces, stmt.clone(), true);
             } else {
                 planner.stmt(stmt, None, &mut pieces);

@@ -12,8 +12,8 @@ pub fn varying(kernel: &Kernel, body: &[Stmt], counter: VarId, in_order: &InOrde
     let mut vars: Vars = assigned(body).difference(&private).copied().collect();
     vars.extend(private.iter().filter(|var| !kernel.region.var(**var).ty.is_scalar()));
     vars.insert(counter);
-    for stmt in body.iter().filter(|stmt| in_order.covers(stmt)) {
-        vars.extend(assigned(one(stmt)));
+    for (stmt, _) in body.iter().zip(in_order.marks(body)).filter(|(_, is_in_order)| *is_in_order) {
+        vars.extend(assigned(one(stmt)).into_iter().chain(declared(one(stmt))));
     }
     loop {
         let known = vars.len();
