@@ -3,6 +3,8 @@
 //! A loop is marked by `// shows: phrase; phrase` on its first line. Each phrase must be a step of one of its candidates.
 //! Each program takes a size, and is run on sizes that leave blocks empty, partly filled and full.
 
+mod random;
+
 use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -22,13 +24,17 @@ struct Marked<'p> {
     candidates: Vec<Candidate<'p>>,
 }
 
+fn first_line(program: &Program, site: LoopId) -> &str {
+    let span = program[site].span;
+    program.files[span.file].bytes()[span.start as usize..].lines().next().unwrap().to_str().unwrap()
+}
+
 fn marked<'p>(program: &'p Program, analyzer: &Analyzer<'p>, fp: FpMode) -> Vec<Marked<'p>> {
     let guidance = Guidance { fp, vector_bytes: 32, trip_count: Some(100.0), seconds_per_entry: Some(1e-5) };
     let mut found = Vec::new();
     for site in program.loop_ids() {
         let span = program[site].span;
-        let line = program.files[span.file].bytes()[span.start as usize..].lines().next().unwrap();
-        let Some((_, phrases)) = line.to_str().unwrap().split_once("// shows:") else { continue };
+        let Some((_, phrases)) = first_line(program, site).split_once("// shows:") else { continue };
         let (place, facts) = (program.files.describe(span), analyzer.analyze(site));
         let candidates = candidates(analyzer, site, &facts, &guidance);
         if fp == FpMode::Exact {
@@ -72,15 +78,20 @@ fn build(compiler: &str, source: &Path, flags: &[String], executable: &Path) {
     let fixed =
         "-O2 -march=native -fopenmp -ffp-contract=off -fno-math-errno -fno-trapping-math -Werror -Wno-pass-failed -lm";
     let mut command = Command::new(compiler);
-    let output = command.arg(source).args(flags).args(fixed.split(' ')).arg("-o").arg(executable).output().unwrap();
+    let output = command.arg(source).args(fixed.split(' ')).args(flags).arg("-o").arg(executable).output().unwrap();
     assert!(output.status.success(), "{compiler} {}:\n{}", source.display(), output.stderr.as_bstr());
 }
 
 fn run(executable: &Path, size: u32, variant: usize) -> (String, String) {
-    let settings =
-        [("VARIANT", variant.to_string()), ("OMP_NUM_THREADS", "3".into()), ("OMP_WAIT_POLICY", "passive".into())];
+    let threads = [3, 2, 3, 5][size as usize % 4];
+    let settings = [
+        ("VARIANT", variant.to_string()),
+        ("OMP_NUM_THREADS", threads.to_string()),
+        ("OMP_WAIT_POLICY", "passive".into()),
+    ];
     let output = Command::new(executable).arg(size.to_string()).envs(settings).output().unwrap();
-    assert!(output.status.success(), "{} {size}, variant {variant}: {}", executable.display(), output.status);
+    let (name, errors) = (executable.display(), output.stderr.as_bstr());
+    assert!(output.status.success(), "{name} {size}, variant {variant}: {}\n{errors}", output.status);
     (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
 }
 
@@ -162,4 +173,9 @@ fn old_style() {
 #[test]
 fn classes() {
     check("classes.cpp", "c++17");
+}
+
+#[test]
+fn edges() {
+    check("edges.c", "c11");
 }

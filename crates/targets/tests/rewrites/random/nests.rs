@@ -1,0 +1,365 @@
+//! Random loop nests, one for each function of a program.
+
+use std::fmt::Write as _;
+
+use super::values::{Dice, Range, Scope};
+
+const TYPES: [&str; 10] = ["int", "int", "int", "long", "double", "double", "float", "short", "unsigned char", "bool"];
+const PARAMETERS: &str = "int n, int m, int d, const int *in, int *out, int *grid, struct settings *set";
+
+pub struct Writer {
+    dice: Dice,
+    is_cpp: bool,
+    names: usize,
+    /// What goes before the current function, before its loop, and after its loop.
+    above: String,
+    before: String,
+    after: String,
+    /// Statements that may be written again, with `#` for a new value.
+    updates: Vec<String>,
+}
+
+pub fn program(seed: u64, nests: usize, is_cpp: bool) -> String {
+    let dice = Dice(fastrand::Rng::with_seed(seed));
+    let (above, before, after, updates) = Default::default();
+    let mut writer = Writer { dice, is_cpp, names: 0, above, before, after, updates };
+    let (mut text, mut calls) = (String::from("#include \"random.h\"\n"), String::new());
+    if is_cpp {
+        text += "#include <algorithm>\n#include <vector>\n";
+    }
+    for number in 0..nests {
+        let nest = writer.nest();
+        let [above, before, after] = [&mut writer.above, &mut writer.before, &mut writer.after].map(std::mem::take);
+        writer.updates.clear();
+        writeln!(text, "\n{above}static void nest{number}({PARAMETERS}) {{\n{before}{nest}{after}}}").unwrap();
+        let input = if writer.dice.one_in(6) { "m == 5 ? counts : in" } else { "in" };
+        let output = if input == "in" { "out" } else { "counts" };
+        let call = format!("nest{number}(n, m, d, {input}, {output}, grid, &settings)");
+        let overlap = if input == "in" { "" } else { "if (m == 5) d = 1; " };
+        writeln!(calls, "{overlap}set_up(n, m, d), {call}, finish(\"nest{number}\", n, m);").unwrap();
+    }
+    let shapes = "for (int shape = 0; shape < 6; shape++) {\nint m = \"013589\"[shape] - '0' + shape / 5 * 28, d = shape % 2 * 2;";
+    text + &format!("\nint main(int argc, char **argv) {{\nint n = atoi(argv[argc - 1]);\n{shapes}\n{calls}}}\n}}\n")
+}
+
+impl Writer {
+    fn name(&mut self, stem: &str) -> String {
+        self.names += 1;
+        format!("{stem}{}", self.names)
+    }
+
+    fn print(&mut self, scalar: &str) {
+        writeln!(self.after, "printf(\"%g \", (double){scalar});").unwrap();
+    }
+
+    /// A variable that is declared outside the nest.
+    fn outer(&mut self, ty: &str, stem: &str, start: &str) -> String {
+        let name = self.name(stem);
+        match self.dice.below(8) {
+            0 => {
+                writeln!(self.above, "static {ty} {name};").unwrap();
+                writeln!(self.before, "{name} = {start};").unwrap();
+            }
+            _ => writeln!(self.before, "{ty} {name} = {start};").unwrap(),
+        }
+        name
+    }
+
+    /// A variable's name and the text that declares it, which is the name alone for one declared outside.
+    fn local(&mut self, scope: &Scope, ty: &str, stem: &str) -> (String, String) {
+        if scope.is_callee || !self.dice.one_in(3) {
+            let name = self.name(stem);
+            return (name.clone(), format!("{ty} {name}"));
+        }
+        let name = self.outer(ty, stem, "1");
+        if self.dice.one_in(4) {
+            self.print(&name);
+        }
+        (name.clone(), name)
+    }
+
+    fn nest(&mut self) -> String {
+        let mut scope = Scope { counters: vec![("i".into(), Range::N)], ..Scope::default() };
+        let ty = self.dice.pick(&["int", "int", "int", "int", "long", "unsigned", "size_t", "short"]);
+        let own = if self.dice.one_in(4) {
+            writeln!(self.before, "{ty} i = 7;").unwrap();
+            self.dice.one_in(2).then(|| self.print("i"));
+            "i".into()
+        } else {
+            format!("{ty} i")
+        };
+        let is_signed = !matches!(ty, "unsigned" | "size_t");
+        let (header, mut first) = match self.dice.below(18) {
+            0 if is_signed => (format!("{own} = n - 1; i >= 0; i--"), String::new()),
+            1 if is_signed => (format!("{own} = n - 1; i > 0; i -= 2"), String::new()),
+            2 if is_signed => (format!("{own} = 1; i <= n - 2; i++"), String::new()),
+            3 => (format!("{own} = d; i < n; i += {}", self.dice.pick(&["1", "2", "3", "d + 1"])), String::new()),
+            4 => (format!("{own} = 0; i != n; ++i"), String::new()),
+            5 => (format!("{own} = 0; i < set->n; i++"), String::new()),
+            6 => ("int r = -5; r < n - 5; r++".into(), format!("{own} = r + 5;\n")),
+            7 => ("const int *p = in; p < in + n; p++".into(), format!("{own} = p - in;\n")),
+            8 => (format!("{ty} r = n; r > 0; r--"), format!("{own} = r - 1;\n")),
+            9 => ("int r = 2147483647 - n; r < 2147483647; r++".into(), format!("{own} = 2147483646 - r;\n")),
+            _ => (format!("{own} = 0; i < n; i++"), String::new()),
+        };
+        let steps = if self.dice.one_in(20) { "for (int t = 0; t < m; t++) // random\n" } else { "" };
+        if steps.is_empty() && self.dice.one_in(8) {
+            let (cursor, step) = (self.outer("int", "k", "0"), self.dice.pick(&["++", " += 2"]));
+            self.dice.one_in(2).then(|| self.print(&cursor));
+            writeln!(first, "sequence[{cursor}] = {};\n{cursor}{step};", self.dice.small(&scope)).unwrap();
+        }
+        scope.jumps.push("continue;".into());
+        let body = self.block(&scope, 3);
+        format!("{steps}for ({header}) {{ {}\n{first}{body}}}\n", if steps.is_empty() { "// random" } else { "" })
+    }
+
+    /// Some statements, and then one that uses their results.
+    fn block(&mut self, scope: &Scope, depth: usize) -> String {
+        let mut scope = scope.clone();
+        let count = self.dice.below(depth + 1) + usize::from(depth == 3);
+        let statements: String = (0..count).map(|_| self.statement(&mut scope, depth) + "\n").collect();
+        let last = if depth < 3 && !self.dice.one_in(3) { self.assignment(&scope) } else { self.effect(&scope) };
+        statements + &last + "\n"
+    }
+
+    fn statement(&mut self, scope: &mut Scope, depth: usize) -> String {
+        match self.dice.below(20) {
+            0..=5 if depth > 0 => {
+                let start = if self.dice.one_in(2) { self.scalar(scope) } else { String::new() };
+                start + &self.repeat(scope, depth - 1)
+            }
+            6 | 7 if depth > 0 => {
+                let (condition, then) = (self.dice.condition(scope), self.block(scope, depth - 1));
+                let otherwise = self.dice.one_in(3).then(|| format!(" else {{\n{}}}", self.block(scope, depth - 1)));
+                format!("if ({condition}) {{\n{then}}}{}", otherwise.unwrap_or_default())
+            }
+            8 => format!("if ({}) {}", self.dice.condition(scope), self.dice.pick(&scope.jumps)),
+            9 if scope.loops > 0 => format!("if ({}) {}", self.dice.condition(scope), self.dice.pick(&scope.jumps)),
+            10 => self.array(scope),
+            11 => {
+                let ((condition, value), target) = (self.dice.risky(scope), self.scalar(scope));
+                format!("{target}if ({condition}) {} += {value};", scope.scalars[scope.scalars.len() - 1])
+            }
+            12 if depth > 0 && self.dice.one_in(2) => {
+                let [a, b, c] = [(); 3].map(|()| self.assignment(scope));
+                let value = self.dice.value(scope, 1);
+                format!("switch ({value} & 3) {{\ncase 0: {{ {a} }} break;\ncase 1: {{ {b} }}\ndefault: {{ {c} }}\n}}")
+            }
+            13 if depth > 0 && !scope.is_callee => self.call(scope),
+            14 | 15 => self.effect(scope),
+            16 => self.assignment(scope),
+            _ => self.scalar(scope),
+        }
+    }
+
+    fn scalar(&mut self, scope: &mut Scope) -> String {
+        let (ty, value) =
+            (self.dice.pick(&TYPES), if self.dice.one_in(3) { "0".into() } else { self.dice.small(scope) });
+        if self.dice.one_in(12) && !scope.is_callee {
+            scope.scalars.push("set->last".into());
+            return format!("set->last = {value};\n");
+        }
+        if self.dice.one_in(12) {
+            let name = self.name("pair");
+            scope.scalars.extend([format!("{name}.a"), format!("{name}.b")]);
+            return format!("struct pair {name} = {{{value}, 2.0}};\n");
+        }
+        let (name, declared) = self.local(scope, ty, "t");
+        scope.scalars.push(name);
+        format!("{declared} = {value};\n")
+    }
+
+    fn array(&mut self, scope: &mut Scope) -> String {
+        let (name, ty, index) = (self.name("a"), self.dice.pick(&TYPES), self.name("e"));
+        let (declaration, element, range) = match self.dice.below(8) {
+            0 if !scope.is_callee => (String::new(), "spare[#]".into(), Range::M),
+            1 if self.is_cpp => (format!("std::vector<int> {name}(m);"), format!("{name}[#]"), Range::M),
+            1 => (format!("{ty} {name}[m + 1];"), format!("{name}[#]"), Range::M),
+            2 | 3 => (format!("{ty} {name}[40];"), format!("{name}[#]"), Range::M),
+            4 => (format!("{ty} {name}[2][4];"), format!("{name}[1][#]"), Range::Four),
+            _ => (format!("{ty} {name}[4];"), format!("{name}[#]"), Range::Four),
+        };
+        let mut inner = scope.clone();
+        inner.counters.push((index.clone(), range));
+        let (size, value) = (if range == Range::M { "m" } else { "4" }, self.dice.small(&inner));
+        let fill =
+            format!("for (int {index} = 0; {index} < {size}; {index}++) {} = {value};", element.replace('#', &index));
+        scope.arrays.push((element, range));
+        if scope.is_callee || self.dice.one_in(2) {
+            return format!("{declaration}\n{fill}");
+        }
+        writeln!(self.before, "{declaration}").unwrap();
+        fill
+    }
+
+    fn call(&mut self, scope: &mut Scope) -> String {
+        let (function, result) = (self.name("callee"), self.name("t"));
+        let inner = Scope {
+            counters: vec![("i".into(), Range::N)],
+            scalars: vec!["given".into()],
+            jumps: vec!["return given;".into(), "return 5;".into()],
+            has_long_loop: true,
+            is_callee: true,
+            ..Scope::default()
+        };
+        let body = format!("{{\n{}return given % 97;\n}}", self.block(&inner, 2));
+        let (row, given) = (self.dice.index(scope, Range::N).unwrap_or_default(), self.dice.small(scope));
+        scope.scalars.push(result.clone());
+        if self.is_cpp && self.dice.one_in(2) {
+            writeln!(self.before, "auto {function} = [&](int i, int given) -> int {body};").unwrap();
+            return format!("int {result} = {function}({row}, {given});");
+        }
+        writeln!(self.above, "static int {function}({PARAMETERS}, int i, int given) {body}").unwrap();
+        format!("int {result} = {function}(n, m, d, in, out, grid, set, {row}, {given});")
+    }
+
+    fn repeat(&mut self, scope: &Scope, depth: usize) -> String {
+        let mut inner = scope.clone();
+        let ty = self.dice.pick(&["int", "int", "int", "int", "long", "short"]);
+        let (j, own) = self.local(scope, ty, "j");
+        let upward = |start: &str, end: &str| format!("for ({own} = {start}; {j} < {end}; {j}++) {{");
+        let (header, range) = match self.dice.below(18) {
+            0 | 1 if !scope.has_long_loop => (upward("0", "n"), Range::N),
+            2 if !scope.has_long_loop => (upward(self.dice.pick(&["i", "i + 1"]), "n"), Range::N),
+            3 if !scope.has_long_loop => (upward("0", self.dice.pick(&["(int)i", "pick[i]"])), Range::N),
+            4 | 5 => (upward("0", self.dice.pick(&["3", "4", "(in[i] & 3)", "d"])), Range::Four),
+            6 => (format!("for ({own} = -d; {j} <= d; {j}++) {{"), Range::Any),
+            7 => (format!("for ({own} = -1; {j} <= 1; {j}++) {{"), Range::Any),
+            8 => (upward("in[i]", "cells[i].y"), Range::Any),
+            9 => (format!("for ({own} = m - 1; {j} >= 0; {j} -= {}) {{", self.dice.pick(&[1, 2])), Range::M),
+            10 => (format!("{own} = {} & 15;\nwhile ({j} > 0) {{\n{j} /= 2;", self.dice.value(scope, 1)), Range::Any),
+            11 => (upward("0", &format!("m && {}", self.dice.condition(scope))), Range::M),
+            12 => {
+                (upward(self.dice.pick(&["1", "0"]), self.dice.pick(&["m - 1", "set->m", "MIN(m, (int)i)"])), Range::M)
+            }
+            _ => (upward("0", "m"), Range::M),
+        };
+        inner.counters.push((j, range));
+        inner.has_long_loop |= range == Range::N || scope.loops > 0;
+        inner.loops += 1;
+        inner.jumps.push("break;".into());
+        inner.jumps.push("continue;".into());
+        if self.dice.one_in(10) {
+            let label = self.name("out");
+            inner.jumps.push(format!("goto {label};"));
+            return format!("{{\n{header}\n{}}}\n{label}:;\n}}", self.block(&inner, depth));
+        }
+        format!("{header}\n{}}}", self.block(&inner, depth))
+    }
+
+    fn assignment(&mut self, scope: &Scope) -> String {
+        let element = self.dice.element(scope).filter(|_| self.dice.one_in(2));
+        let Some(target) = element.or_else(|| (!scope.scalars.is_empty()).then(|| self.dice.pick(&scope.scalars)))
+        else {
+            return self.effect(scope);
+        };
+        let value = self.dice.small(scope);
+        match self.dice.below(7) {
+            0 => format!("{target} = {value};"),
+            1 => format!("{target} = ((int){target} * 3 + {value}) % 89;"),
+            2 => format!("if ({value} > {target}) {target} = {value};"),
+            _ => format!("{target} += {value};"),
+        }
+    }
+
+    /// A statement whose result outlives the iteration.
+    fn effect(&mut self, scope: &Scope) -> String {
+        if scope.is_callee {
+            return format!("given += {};", self.dice.small(scope));
+        }
+        let mut value = self.dice.small(scope);
+        if let Some(latest) = scope.scalars.last().filter(|_| !self.dice.one_in(4)) {
+            value = format!("({value} + (int){latest}) % {}", self.dice.pick(&[5, 97]));
+        }
+        let update = match self.dice.below(12) {
+            0 if !self.updates.is_empty() => self.dice.pick(&self.updates),
+            1 | 2 => self.reduction(),
+            3 | 4 => return self.selection(scope, &value),
+            5 => return self.histogram(scope, &value),
+            _ => return self.store(scope, &value),
+        };
+        self.updates.push(update.clone());
+        update.replace('#', &format!("({value})"))
+    }
+
+    fn store(&mut self, scope: &Scope, value: &str) -> String {
+        let target = match (self.dice.below(14), self.dice.counter(scope, Range::M)) {
+            (0..=2, Some(j)) => format!("grid[i * m + {j}]"),
+            (3 | 4, Some(j)) => format!("rows[i][{j}]"),
+            (5, Some(j)) => format!("grid[{j} * n + i]"),
+            (6, _) => self.dice.pick(&["bytes[i]", "marks[i]"]).into(),
+            (7, _) => format!("moved[i].{}", self.dice.pick(&["x", "y", "w", "v[1]"])),
+            (8 | 9, _) => "reals[i]".into(),
+            (10, _) if self.dice.one_in(2) => "out[order[i]]".into(),
+            (10, _) => format!("out[{}]", self.dice.index(scope, Range::N).unwrap_or_default()),
+            _ => "out[i]".into(),
+        };
+        format!("{target} {} {value};", self.dice.pick(&["=", "+="]))
+    }
+
+    fn reduction(&mut self) -> String {
+        let (ty, start, update) = self.dice.pick(&[
+            ("long", "5", "@ += #;"),
+            ("double", "0", "@ = @ - #;"),
+            ("int", "0", "if (# > 2) @++;"),
+            ("unsigned char", "9", "@ += #;"),
+            ("unsigned", "3", "@ *= # | 1;"),
+            ("int", "0", "@ ^= #;"),
+            ("int", "-1", "@ &= # | 64;"),
+            ("int", "50", "@ = MIN(@, #);"),
+            ("double", "-1", "@ = fmax(@, #);"),
+            ("int", "4", "if (# == 3) @ = 1;"),
+            ("bool", "true", "if (# == 3) @ = false;"),
+            ("int", "4", "@ = @ && # != 3;"),
+            ("int", "0", "@ = @ || # == 3;"),
+            ("int", "-1", "if (# == 3) @ = i;"),
+            ("long", "0", "{ long old = @; int more = #; reals[i] += more; @ = old + more; }"),
+        ]);
+        if update == "@ += #;" && self.dice.one_in(2) {
+            return update.replace('@', self.dice.pick(&["set->total", "bins[0]", "bins[d]"]));
+        }
+        let total = self.outer(ty, "total", start);
+        self.print(&total);
+        update.replace('@', &total)
+    }
+
+    fn selection(&mut self, scope: &Scope, value: &str) -> String {
+        let (ty, test) = (self.dice.pick(&["int", "double", "float"]), self.dice.pick(&["<", "<=", ">", ">="]));
+        let is_odd = ty != "int" && self.dice.one_in(2);
+        let value = if is_odd {
+            format!("real[{}]", self.dice.index(scope, Range::N).unwrap_or_default())
+        } else {
+            value.into()
+        };
+        let start = self.dice.pick(&["0", "2", "-4", "4"]);
+        let (best, own) = (self.outer(ty, "best", start), self.name("v"));
+        self.print(&best);
+        let mut companions = String::new();
+        for _ in 0..self.dice.below(3) {
+            let at = self.outer("int", "at", "-1");
+            self.print(&at);
+            write!(companions, " {at} = {};", self.dice.pick(&scope.counters).0).unwrap();
+        }
+        let wins = format!("{own} {test} {best}");
+        let update = match self.dice.below(6) {
+            0 => format!("if ({wins}) {{{companions} }} {best} = {wins} ? {own} : {best};"),
+            1 => format!("bool wins = {wins}; reals[i] += 1; if (wins) {{ {best} = {own};{companions} }}"),
+            _ => format!("if ({wins}) {{ {best} = {own};{companions} }}"),
+        };
+        format!("{{ {ty} {own} = {value}; {update} }}")
+    }
+
+    fn histogram(&mut self, scope: &Scope, value: &str) -> String {
+        let element = match (self.dice.below(5), self.dice.index(scope, Range::M)) {
+            (0 | 1, Some(column)) => format!("columns[{column}]"),
+            (2, _) => format!("counts[{}]", self.dice.pick(&["pick[i]", "i / 2"])),
+            (3, _) => "bins[in[i] & 15]".into(),
+            _ => format!("bins[{} & 15]", self.dice.value(scope, 1)),
+        };
+        match self.dice.below(8) {
+            0 => format!("{element} |= {value};"),
+            1 => format!("if ({value} > {element}) {element} = {value};"),
+            _ => format!("{element} += {value};"),
+        }
+    }
+}
