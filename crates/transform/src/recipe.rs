@@ -158,6 +158,8 @@ fn simplify(kernel: &mut Kernel, code: &mut Vec<Stmt>) {
         scalar::use_reciprocals(kernel, &mut nest);
     }
     scalar::hoist_invariants(kernel, &mut nest);
+    scalar::select_values(&mut nest);
+    scalar::hoist_invariants(kernel, &mut nest);
     scalar::promote_accumulators(kernel, &mut nest);
     code.splice(at..at, nest);
 }

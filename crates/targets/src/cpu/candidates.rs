@@ -13,7 +13,7 @@ pub use hotloop_transform::Knobs;
 /// Below this many iterations, the next loop's are shared out too.
 const FEW_ITERATIONS: f64 = 256.0;
 /// A loop shorter than this may do better without threads.
-const BRIEF_SECONDS: f64 = 100e-6;
+const BRIEF_SECONDS: f64 = 1e-3;
 /// How many depths of a nest are tried as the vector loop.
 const MOST_LEVELS: usize = 2;
 
@@ -187,8 +187,10 @@ impl Menu<'_, '_> {
                 |it: &Rendered| it.vectorised.loops() > 0 && levels.iter().all(|(_, known)| known.text != it.text);
             levels.extend(rendered.filter(is_new).map(|rendered| (vectors, rendered)));
         }
-        // Fewer gathers first; then lanes, which need no sum across a vector and no long inner loop.
-        levels.sort_by_key(|(_, it)| (it.vectorised.traffic.scattered, it.vectorised.sums_across_lanes));
+        // Fewer gathers first, then no idle lanes, then no sum across a vector.
+        levels.sort_by_key(|(_, it)| {
+            (it.vectorised.traffic.scattered, it.vectorised.traffic.has_uneven_loops, it.vectorised.sums_across_lanes)
+        });
         let least = levels.first().map_or(0, |(_, it)| it.vectorised.traffic.scattered);
         levels.retain(|(vectors, it)| vectors.level == 0 || it.vectorised.traffic.scattered == least);
         let innermost = levels.iter().position(|(vectors, _)| vectors.level == 0);

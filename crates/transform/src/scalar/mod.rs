@@ -4,10 +4,12 @@ mod hoist;
 mod powers;
 mod promote;
 mod reciprocal;
+mod select;
 mod unroll;
 
 pub use hoist::{hoist_from, hoist_invariants, may_fault};
 pub use powers::expand_powers;
 pub use promote::{promote_accumulators, promote_shared};
 pub use reciprocal::use_reciprocals;
+pub use select::select_values;
 pub use unroll::unroll_short_loops;

@@ -67,7 +67,7 @@ pub fn peel_borders(kernel: &mut Kernel, repeated: &Loop) -> Option<Split> {
     };
     // For a loop that does not run, `first` and `last` are both its start.
     let last = bound("end", with(&stop, &ends), make::min, (start.clone(), make::max))?;
-    let first = bound("first", with(&start, &firsts), make::max, (last.clone(), make::min))?;
+    let first = bound("start", with(&start, &firsts), make::max, (last.clone(), make::min))?;
 
     let ty = counter.start.ty.clone();
     let (first, last) = (first.cast(ty.clone()), last.cast(ty));

@@ -162,6 +162,7 @@ impl Pass<'_, '_> {
         };
         self.done.traffic.contiguous += traffic.contiguous;
         self.done.traffic.scattered += traffic.scattered;
+        self.done.traffic.has_uneven_loops |= traffic.has_uneven_loops;
         [before, after].concat()
     }
 
@@ -186,5 +187,5 @@ fn traffic_of(repeated: &Loop) -> Traffic {
     let Some(counter) = repeated.counter() else { return Traffic::default() };
     let accesses = Strides::new(repeated, counter.var, &changed_by(repeated)).accesses(&repeated.body);
     let count = |wanted| accesses.iter().filter(|(_, access)| *access == wanted).count();
-    Traffic { contiguous: count(Access::Contiguous), scattered: count(Access::Scattered) }
+    Traffic { contiguous: count(Access::Contiguous), scattered: count(Access::Scattered), has_uneven_loops: false }
 }

@@ -32,7 +32,8 @@ struct Emitter<'k, 'p> {
     /// The array that holds each variable's value in each lane.
     arrays: BTreeMap<VarId, VarId>,
     width: Expr,
-    block: Expr,
+    /// The counter's value in the first lane.
+    first: Expr,
     lanes: Expr,
 }
 
@@ -71,16 +72,12 @@ pub fn blocks(
     body.extend(crossing.iter().map(&mut array_for));
     let mut setup: Vec<Stmt> = parts.lasting.vars.iter().map(&mut array_for).collect();
 
-    let block_value = kernel.region.read(block);
-    let mut emitter = Emitter {
-        kernel,
-        counter,
-        recomputed: plan.recomputed,
-        arrays,
-        width: lane_count.clone(),
-        block: block_value,
-        lanes,
-    };
+    // In a variable of its own, so that the compiler sees lanes add to it in the counter's type, without wrapping.
+    let (name, start) =
+        (format!("{}_first", kernel.name(counter.var)), make::counter_at(counter, kernel.region.read(block)));
+    let first = bind(&mut kernel.region, &mut body, &name, start).load();
+    let mut emitter =
+        Emitter { kernel, counter, recomputed: plan.recomputed, arrays, width: lane_count.clone(), first, lanes };
     setup.extend(emitter.run(&parts.lasting.start, true, Extent::Full));
     let finish = [parts.lasting.prepare.clone(), emitter.run(&parts.lasting.merge, true, Extent::Full)].concat();
     body.extend(emitter.body(&plan.pieces, width, traffic));
@@ -240,9 +237,7 @@ impl Emitter<'_, '_> {
         if extent == Extent::Padded {
             lane = make::min(lane, make::apply(self.lanes.clone(), BinaryOp::Sub, make::int(1)));
         }
-        // Adding the lane in the counter's own type shows the compiler a stride that does not wrap.
-        let first = make::counter_at(self.counter, self.block.clone());
-        let value = make::advance(first, make::apply(lane, BinaryOp::Mul, self.counter.step.clone()));
+        let value = make::advance(self.first.clone(), make::apply(lane, BinaryOp::Mul, self.counter.step.clone()));
         let (mut needed, mut out) = (used.clone(), Vec::new());
         for (var, value) in self.recomputed.iter().rev().chain([&(self.counter.var, value)]) {
             if needed.contains(var) {

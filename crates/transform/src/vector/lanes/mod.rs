@@ -47,6 +47,8 @@ const FEWEST_LANES: u64 = 8;
 pub struct Traffic {
     pub contiguous: usize,
     pub scattered: usize,
+    /// Lanes idle in an inner loop that others have not finished.
+    pub has_uneven_loops: bool,
 }
 
 pub fn fits_lanes(kernel: &Kernel, repeated: &Loop, facts: &Facts) -> bool {
@@ -120,6 +122,7 @@ pub fn spread_over_lanes(kernel: &mut Kernel, mut repeated: Loop, facts: &Facts,
     let plan = plan::Plan::new(kernel, &repeated, counter.var, varying, &in_order, shape);
     let name = kernel.name(counter.var).to_owned();
     kernel.did(format!("{} iterations of `{name}` side by side in vector lanes", shape.width));
+    traffic.has_uneven_loops = plan.has_uneven_loops;
     if plan.is_masked {
         kernel.did("lanes masked where iterations part ways");
     }

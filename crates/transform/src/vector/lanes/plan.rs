@@ -40,6 +40,7 @@ pub struct Plan {
     /// Subscripts, in order of definition, that each run works out again so that the compiler sees their stride.
     pub recomputed: Vec<(VarId, Expr)>,
     pub is_masked: bool,
+    pub has_uneven_loops: bool,
 }
 
 pub fn has_costly_branch(body: &[Stmt]) -> bool {
@@ -63,6 +64,7 @@ struct Planner<'k, 'p> {
     mask_type: Type,
     shape: Shape,
     is_masked: bool,
+    has_uneven_loops: bool,
 }
 
 impl Plan {
@@ -94,6 +96,7 @@ impl Plan {
             mask_type,
             shape,
             is_masked: false,
+            has_uneven_loops: false,
         };
         let mut pieces = Vec::new();
         for (stmt, is_in_order) in body.iter().zip(in_order.marks(body)) {
@@ -103,7 +106,12 @@ impl Plan {
                 planner.stmt(stmt, None, &mut pieces);
             }
         }
-        Plan { pieces, recomputed: planner.recomputed, is_masked: planner.is_masked }
+        Plan {
+            pieces,
+            recomputed: planner.recomputed,
+            is_masked: planner.is_masked,
+            has_uneven_loops: planner.has_uneven_loops,
+        }
     }
 }
 
@@ -224,6 +232,7 @@ impl Planner<'_, '_> {
             let pieces = std::iter::once(exit(leave.clone())).chain(self.body(body, mask)).collect();
             return out.push(Piece::Loop(Some(label), repeated.header.clone(), pieces));
         }
+        self.has_uneven_loops = true;
         let active = self.new_mask("active", Expr::truth(true), mask, out);
         let stays = make::not(leave.clone()).cast(self.mask_type.clone());
         let test = Stmt::when(self.is_on(active), vec![Stmt::assign(self.kernel.region.place(active), stays)]);
