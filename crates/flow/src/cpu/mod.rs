@@ -18,7 +18,6 @@ pub use conclude::conclude;
 use hotloop_analysis::{Analyzer, FpMode};
 use hotloop_ir::{LoopId, Program};
 use hotloop_runner::Family;
-use hotloop_targets::cpu::Knobs;
 
 use self::choose::{Chooser, Heat, HotLoop, named_loops};
 use self::design::Design;
@@ -144,10 +143,11 @@ impl<'p> Session<'p> {
     fn design_flags(&self, compiler: usize) -> Vec<String> {
         let whole = &self.analyzer.whole;
         let sets_width = self.options.flags.iter().any(|flag| flag.starts_with("-mprefer-vector-width="));
-        let mut candidates = self.hot.iter().flat_map(|hot| &hot.candidates);
-        let has_vector_math =
-            candidates.any(|each| !each.render(&Knobs::default()).support.needs.vector_math.is_empty());
-        let is_x86_clang = cfg!(target_arch = "x86_64") && self.lab.compilers[compiler].family == Family::Clang;
+        let candidates = || self.hot.iter().flat_map(|hot| &hot.candidates);
+        let (has_lanes, has_vector_math) =
+            (candidates().any(|it| it.has_lanes), candidates().any(|it| it.has_vector_math));
+        let is_clang = self.lab.compilers[compiler].family == Family::Clang;
+        let has_x86_math = cfg!(target_arch = "x86_64") && has_vector_math;
         let flags = [
             ("-fopenmp", !self.options.flags.iter().any(|flag| flag == "-fopenmp")),
             ("-fno-math-errno", !whole.reads_errno()),
@@ -155,9 +155,19 @@ impl<'p> Session<'p> {
             ("-mprefer-vector-width=512", self.lab.vector_bytes == 64 && !sets_width),
             ("-ffp-contract=off", !self.is_contracted),
             // It applies to the user's other loops too, so exact candidates would not be.
-            ("-fveclib=libmvec", is_x86_clang && has_vector_math && self.is_contracted),
+            ("-fveclib=libmvec", is_clang && has_x86_math && self.is_contracted),
+            // Interleaves the long, independent chains of several math functions.
+            ("-fschedule-insns -fsched-pressure", !is_clang && has_x86_math),
+            // These passes take a short loop over lanes apart before the vectoriser sees it.
+            ("-fno-loop-unroll-and-jam -fno-tree-loop-distribute-patterns", !is_clang && has_lanes),
+            ("-mllvm -unroll-full-max-count=7", is_clang && has_lanes),
         ];
-        flags.into_iter().filter(|(_, applies)| *applies).map(|(flag, _)| flag.into()).collect()
+        flags
+            .into_iter()
+            .filter(|(_, applies)| *applies)
+            .flat_map(|(flags, _)| flags.split(' '))
+            .map(String::from)
+            .collect()
     }
 }
 

@@ -40,6 +40,9 @@ pub struct Candidate<'p> {
     pub can_stop_early: bool,
     /// It has `omp simd` loops, which the compiler's remarks should confirm.
     pub expects_vectors: bool,
+    /// Some of those run over the lanes of a block.
+    pub has_lanes: bool,
+    pub has_vector_math: bool,
     /// The memory that a check compares, the same for all of a loop's candidates.
     pub proof: Independence<'p>,
     subject: Rc<Subject<'p>>,
@@ -235,6 +238,8 @@ impl Menu<'_, '_> {
             takes_schedule: plain.takes_schedule,
             can_stop_early: !self.subject.is_interchanged && hotloop_transform::can_stop_early(nest),
             expects_vectors: plain.vectorised.loops() > 0,
+            has_lanes: plain.vectorised.lane_loops > 0,
+            has_vector_math: !plain.support.needs.vector_math.is_empty(),
             proof: nest.proof.clone(),
             subject: self.subject.clone(),
             recipe,
