@@ -86,7 +86,8 @@ pub struct Private {
 pub enum LastValue {
     /// Nothing reads it after the loop.
     Dead,
-    /// Every iteration writes all that any writes, so the last iteration's copy is the result.
+    /// Every iteration writes all that any writes, so the last iteration's copy is the result. That may be only part
+    /// of an array, whose other elements must keep their values.
     Final,
     /// A scalar that some iterations write: the last of those counts.
     Conditional,
@@ -189,6 +190,7 @@ pub struct Footprint {
 
 /// One level of the nest that lists a footprint's ranges.
 #[derive(Clone, Debug, PartialEq)]
+#[allow(clippy::large_enum_variant, reason = "a loop has only a few")]
 pub enum Walk {
     /// Its counter is a variable that the region added for the purpose.
     For(Counter),

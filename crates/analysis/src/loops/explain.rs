@@ -137,7 +137,9 @@ impl Refusal {
 
     pub fn read_by_callee(name: &str, span: Option<Span>) -> Refusal {
         let reason = format!("The loop changes `{name}`, and a function that can't be inlined reads it by name.");
-        Refusal::new(Verdict::Unknown, reason, format!("Pass `{name}` as an argument.")).at(span, "it is called here").firm()
+        Refusal::new(Verdict::Unknown, reason, format!("Pass `{name}` as an argument."))
+            .at(span, "it is called here")
+            .firm()
     }
 
     pub fn too_complex(span: Option<Span>) -> Refusal {

@@ -7,12 +7,12 @@ mod explain;
 mod symbolic;
 mod trace;
 
-use hotloop_ir::{Loop, LoopId, Program, Region};
+use hotloop_ir::{Loop, LoopId, Node, Program, Region, walk};
 
 use self::decide::{Decision, Trust};
 use self::explain::Refusal;
 use self::symbolic::Solver;
-use self::trace::Trace;
+use self::trace::{Trace, barrier, early_exit};
 use crate::whole::WholeProgram;
 use crate::{FpMode, Guard, Independence, LoopFacts, Remark, Verdict};
 
@@ -40,6 +40,9 @@ impl<'p> Analyzer<'p> {
 
     /// The facts of a region that may have been rearranged, as by an interchange.
     pub fn analyze_region(&self, region: Region<'p>) -> LoopFacts<'p> {
+        if let Some(refusal) = evident_refusal(&region).filter(|_| assertion(&region).is_none()) {
+            return refusal.into_facts();
+        }
         let trace = Trace::new(&self.whole, &region);
         let Some(root) = trace.passes.last() else { return Refusal::unreached().into_facts() };
         let decide = |trust| Decision::new(&trace, root, &self.solver, self.fp, trust).run();
@@ -78,6 +81,21 @@ impl<'p> Analyzer<'p> {
         };
         std::mem::take(&mut proof.guards).iter().all(is_tested).then_some(proof)
     }
+}
+
+/// What rules a loop out without tracing it. Time-step loops are the largest regions, and mostly end here.
+fn evident_refusal(region: &Region) -> Option<Refusal> {
+    let span = Some(region.program[region.site].span);
+    let mut found = vec![match (region.root.counter(), early_exit(&region.root.body)) {
+        (None, _) => Some(Refusal::uncounted(region, None, false, span)),
+        (Some(_), exit) => exit.map(|exit| Refusal::early_exit(exit.or(span))),
+    }];
+    walk(&region.root.body, &mut |node| {
+        if let Node::Stmt(stmt) = node {
+            found.push(barrier(stmt, stmt.origin.span.or(span)));
+        }
+    });
+    found.into_iter().flatten().min_by_key(|refusal| !refusal.is_serial())
 }
 
 fn assertion(region: &Region) -> Option<hotloop_source::Span> {

@@ -67,7 +67,9 @@ impl<'a> Decision<'_, 'a, '_> {
         let is_out_of_reach = |own: &Access, other: &Access| {
             // A pointer that the region has not changed can't lead to what the region makes.
             let is_new = self.trace.is_local(own, 0) && self.symbols.get(other.root()).meaning != Meaning::Opaque;
-            self.is_hidden(own) || is_new || self.declared_type(own).is_some_and(|ty| cannot_lie_in(region.program, &ty, other))
+            self.is_hidden(own)
+                || is_new
+                || self.declared_type(own).is_some_and(|ty| cannot_lie_in(region.program, &ty, other))
         };
         let by_points_to = || match (self.pointer_of(a), self.pointer_of(b)) {
             (Some(first), Some(second)) => !whole.may_share_object(region, &first, &second),
@@ -87,8 +89,9 @@ impl<'a> Decision<'_, 'a, '_> {
     /// Only its name reaches the variable.
     fn is_hidden(&self, access: &Access) -> bool {
         self.trace.variable(access.base).is_some_and(|var| {
-            let is_of_program = (var.0 as usize) < self.trace.region.program.vars.len() && !self.symbols.varies(access.base, 0);
-            !self.trace.addressed.contains(&var) && !(is_of_program && self.trace.whole.is_address_taken(var))
+            let is_of_program =
+                (var.0 as usize) < self.trace.region.program.vars.len() && !self.symbols.varies(access.base, 0);
+            !(self.trace.addressed.contains(&var) || (is_of_program && self.trace.whole.is_address_taken(var)))
         })
     }
 

@@ -131,7 +131,8 @@ impl<'d, 'a, 'p> Decision<'d, 'a, 'p> {
     /// Each store among `accesses` with each of them, once.
     fn pairs(&self, accesses: &[usize]) -> Vec<(usize, usize)> {
         let (writes, reads): (Vec<usize>, Vec<usize>) = accesses.iter().partition(|&&at| self.access(at).is_write);
-        let with_others = |(at, &write): (usize, &usize)| reads.iter().chain(&writes[at..]).map(move |&other| (write, other));
+        let with_others =
+            |(at, &write): (usize, &usize)| reads.iter().chain(&writes[at..]).map(move |&other| (write, other));
         writes.iter().enumerate().flat_map(with_others).collect()
     }
 
@@ -218,7 +219,9 @@ impl<'d, 'a, 'p> Decision<'d, 'a, 'p> {
     }
 
     fn culprit(&self, access: &Access) -> Culprit {
-        let argument = access.pointer.and_then(|pointer| if let ExprKind::Address(place) = &pointer.kind { Some(&**place) } else { None });
+        let argument = access
+            .pointer
+            .and_then(|pointer| if let ExprKind::Address(place) = &pointer.kind { Some(&**place) } else { None });
         let text = match access.place.or(argument) {
             Some(place) => describe(&self.trace.region, &place.clone().load()),
             None => self.name(access),

@@ -41,7 +41,9 @@ impl<'a> Decision<'_, 'a, '_> {
     pub fn is_written_first(&self, accesses: &[usize]) -> bool {
         // A function that names a variable itself would not see the copy.
         let is_by_name = |access: &Access| access.place.is_none() && access.pointer.is_none();
-        accesses.iter().all(|&at| self.access(at).is_write || (!is_by_name(self.access(at)) && self.is_covered(at, &|_| true)))
+        accesses
+            .iter()
+            .all(|&at| self.access(at).is_write || (!is_by_name(self.access(at)) && self.is_covered(at, &|_| true)))
     }
 
     pub fn last_value(&self, accesses: &[usize], is_live: bool, is_scalar: bool) -> Option<LastValue> {

@@ -44,11 +44,10 @@ fn share_a_scalar(program: &Program, a: &Type, b: &Type) -> bool {
 
 pub fn differ_by_type(program: &Program, a: &Access, b: &Access) -> bool {
     let is_typed = |access: &Access| !is_universal(innermost(&access.ty));
-    let are_unrelated_records =
-        matches!((innermost(&a.object), innermost(&b.object)), (Type::Record(_), Type::Record(_)))
-            && !contains(program, &a.object, &b.object)
-            && !contains(program, &b.object, &a.object)
-            && !(is_uniform(program, &a.object, &a.ty) && is_uniform(program, &b.object, &a.ty));
+    let are_records = matches!((innermost(&a.object), innermost(&b.object)), (Type::Record(_), Type::Record(_)));
+    let may_nest = contains(program, &a.object, &b.object) || contains(program, &b.object, &a.object);
+    let are_views = is_uniform(program, &a.object, &a.ty) && is_uniform(program, &b.object, &a.ty);
+    let are_unrelated_records = are_records && !may_nest && !are_views;
     let share = share_a_scalar(program, &a.ty, &b.ty) || share_a_scalar(program, &b.ty, &a.ty);
     program.strict_aliasing && is_typed(a) && is_typed(b) && (are_unrelated_records || !share)
 }

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::{Atom, Cond, Level, Meaning, Poly, Range, ScopeId, Symbols};
+use super::{Atom, Cond, Meaning, Poly, Range, ScopeId, Symbols};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
@@ -17,7 +17,7 @@ impl Side {
 }
 
 /// How many eliminations one question may take.
-const FUEL: u32 = 400;
+const FUEL: u32 = 64;
 
 /// An atom's own range is a useful bound only when it is about as small as that of a `short`.
 const SMALL: i128 = 1 << 16;
@@ -42,18 +42,12 @@ impl Symbols {
         facts: &[Poly],
         keep: &dyn Fn(Atom) -> bool,
     ) -> Option<Poly> {
-        let (mut tests, mut loops) = (facts.to_vec(), Vec::new());
-        for scope in self.ancestors(scope) {
-            let facts = self.condition(scope).facts();
-            match self.level(scope) {
-                Level::If(..) => tests.extend(facts),
-                Level::Loop(number) => {
-                    let counter = self.loops[*number].counter;
-                    loops.extend(facts.iter().map(|fact| fact.partition(|product, c| c < 0 && product == [counter]).1));
-                }
-            }
+        if value.atoms().all(keep) {
+            return Some(value.clone());
         }
-        Bounder { symbols: self, keep, tests, loops: &loops, fuel: &Cell::new(FUEL) }.bound(value, side)
+        let known = self.facts(scope);
+        let tests = [facts, &known.tests].concat();
+        Bounder { symbols: self, keep, tests, loops: &known.loops, fuel: &Cell::new(FUEL) }.bound(value, side)
     }
 
     /// Whether `value >= 0` is quickly seen to hold wherever `scope` runs.
@@ -61,29 +55,34 @@ impl Symbols {
         if value.as_constant().is_some() || self.interval(value).0 >= 0 {
             return self.interval(value).0 >= 0;
         }
-        let facts = self.domain(scope).facts();
+        let facts = &self.facts(scope).all;
         let is_given = |atom| {
             let symbol = self.get(atom);
             !symbol.is_derived() && !matches!(symbol.meaning, Meaning::Counter(_) | Meaning::Remainder(_))
         };
-        self.follows(value, &facts)
-            || self.bound(value, Side::Lower, scope, &[], &is_given).is_some_and(|low| self.follows(&low, &facts))
+        self.follows(value, facts)
+            || self.bound(value, Side::Lower, scope, &[], &is_given).is_some_and(|low| self.follows(&low, facts))
     }
 
     pub fn is_within(&self, value: &Poly, (low, high): Range, scope: ScopeId) -> bool {
         self.is_non_negative(&value.plus(-low), scope) && self.is_non_negative(&(-value).plus(high), scope)
     }
 
+    fn exceeds(&self, value: &Poly, fact: &Poly) -> bool {
+        let is_shared =
+            |(product, c): (&[Atom], i128)| !product.is_empty() && value.coefficient(product).signum() == c.signum();
+        fact.terms().any(is_shared) && self.interval(&(value - fact)).0 >= 0
+    }
+
     /// Whether `value >= 0` follows from one of `facts`, or from one for each of its atoms.
     fn follows(&self, value: &Poly, facts: &[Poly]) -> bool {
-        let directly = |value: &Poly| {
-            self.interval(value).0 >= 0 || facts.iter().any(|fact| self.interval(&(value - fact)).0 >= 0)
-        };
+        let directly = |value: &Poly| self.interval(value).0 >= 0 || facts.iter().any(|fact| self.exceeds(value, fact));
         let value = value.shrunk(value.content().max(1));
         let by_factors = || value.terms().all(|(_, c)| c > 0) && value.atoms().all(|atom| directly(&atom.into()));
         let by_cases = || {
-            value.atoms().any(|atom| match (&self.get(atom).meaning, value.linear_in(atom)) {
-                (Meaning::Min(a, b), Some((factor, rest))) if factor.as_constant() == Some(1) => {
+            value.atoms().any(|atom| match &self.get(atom).meaning {
+                Meaning::Min(a, b) if value.coefficient(&[atom]) == 1 => {
+                    let rest = &value - &atom.into();
                     directly(&(a + &rest)) && directly(&(b + &rest))
                 }
                 _ => false,
@@ -118,7 +117,10 @@ impl Bounder<'_> {
     }
 
     fn is_non_negative(&self, value: &Poly) -> bool {
-        self.symbols.follows(value, self.loops) || self.symbols.follows(value, &self.tests)
+        match value.as_constant() {
+            Some(constant) => constant >= 0,
+            None => self.symbols.follows(value, self.loops) || self.symbols.follows(value, &self.tests),
+        }
     }
 
     /// Whether `a` is at least as close a bound as `b`.
@@ -139,7 +141,7 @@ impl Bounder<'_> {
     fn limits(&self, atom: Atom, side: Side) -> Vec<Poly> {
         let own = self.own_limit(atom, side);
         let sign = if side == Side::Lower { 1 } else { -1 };
-        let tested = self.tests.iter().filter_map(|test| {
+        let tested = self.tests.iter().filter(|test| test.coefficient(&[atom]) == sign).filter_map(|test| {
             let (factor, rest) = test.linear_in(atom)?;
             let is_simpler = rest.atoms().all(|other| other < atom || (self.keep)(other));
             (factor.as_constant() == Some(sign) && is_simpler).then(|| rest.times(-sign))

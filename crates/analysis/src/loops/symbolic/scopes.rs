@@ -1,5 +1,7 @@
 //! The loops and conditions under which code runs.
 
+use std::cell::OnceCell;
+
 use hotloop_ir::{Expr, VarId};
 
 use super::{Atom, Cond, Poly, Symbols};
@@ -20,6 +22,17 @@ pub(super) struct Scope {
     level: Level,
     /// The atoms that may trap and that the region evaluates here.
     evaluated: Vec<Atom>,
+    facts: OnceCell<Facts>,
+}
+
+/// Values that are at least zero in a scope.
+#[derive(Default)]
+pub(super) struct Facts {
+    pub all: Vec<Poly>,
+    /// By the tests around it.
+    pub tests: Vec<Poly>,
+    /// Because the loops around it run at all.
+    pub loops: Vec<Poly>,
 }
 
 #[derive(Clone, Debug)]
@@ -43,7 +56,7 @@ impl LoopShape {
 
 impl Symbols {
     pub fn enter(&mut self, parent: Option<ScopeId>, level: Level) -> ScopeId {
-        self.scopes.push(Scope { parent, level, evaluated: Vec::new() });
+        self.scopes.push(Scope { parent, level, evaluated: Vec::new(), facts: OnceCell::new() });
         ScopeId(self.scopes.len() - 1)
     }
 
@@ -83,6 +96,26 @@ impl Symbols {
     /// What holds wherever the scope's code runs.
     pub fn domain(&self, scope: ScopeId) -> Cond {
         Cond::all(self.chain(scope).into_iter().map(|scope| self.condition(scope).clone()))
+    }
+
+    pub(super) fn facts(&self, scope: ScopeId) -> &Facts {
+        self.scopes[scope.0].facts.get_or_init(|| {
+            let mut known = Facts::default();
+            for scope in self.ancestors(scope) {
+                let facts = self.condition(scope).facts();
+                known.all.extend(facts.iter().cloned());
+                match self.level(scope) {
+                    Level::If(..) => known.tests.extend(facts),
+                    Level::Loop(number) => {
+                        let counter = self.loops[*number].counter;
+                        known.loops.extend(
+                            facts.iter().map(|fact| fact.partition(|product, c| c < 0 && product == [counter]).1),
+                        );
+                    }
+                }
+            }
+            known
+        })
     }
 
     pub fn note_evaluated(&mut self, scope: ScopeId, atom: Atom) {

@@ -87,11 +87,14 @@ impl Symbol {
     }
 }
 
+/// What makes two symbols one.
+type Identity = (Meaning, Range, Option<Expr>);
+
 /// The atoms, scopes and loops of one region.
 #[derive(Default)]
 pub struct Symbols {
     list: RefCell<Vec<Rc<Symbol>>>,
-    known: RefCell<HashMap<(Meaning, Range, Option<Expr>), Atom>>,
+    known: RefCell<HashMap<Identity, Atom>>,
     pub(super) scopes: Vec<Scope>,
     pub loops: Vec<LoopShape>,
 }
@@ -127,7 +130,7 @@ impl Symbols {
 
     /// Whether the atom may change while the loop of number `focus` runs.
     pub fn varies(&self, atom: Atom, focus: usize) -> bool {
-        self.get(atom).loops.last().is_some_and(|&innermost| innermost >= focus)
+        self.list.borrow()[atom.index].loops.last().is_some_and(|&innermost| innermost >= focus)
     }
 
     pub fn is_fixed(&self, value: &Poly, focus: usize) -> bool {
@@ -156,10 +159,10 @@ impl Symbols {
     pub fn interval(&self, value: &Poly) -> Range {
         // Far beyond any value of a program, and far enough from saturation that sums of terms stay exact.
         const HUGE: i128 = 1 << 100;
-        let (mut low, mut high) = (Some(0), Some(0));
+        let (mut low, mut high, list) = (Some(0), Some(0), self.list.borrow());
         for (product, coefficient) in value.terms() {
             let (least, most) = product.iter().fold((coefficient, coefficient), |(a, b), &atom| {
-                let (c, d) = self.get(atom).range;
+                let (c, d) = list[atom.index].range;
                 let corners = [a.saturating_mul(c), a.saturating_mul(d), b.saturating_mul(c), b.saturating_mul(d)];
                 corners.iter().fold((i128::MAX, i128::MIN), |(least, most), &x| (least.min(x), most.max(x)))
             });

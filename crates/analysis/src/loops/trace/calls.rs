@@ -6,6 +6,7 @@ use hotloop_ir::{
     ArgumentUse, Call, Callee, Effects, Expr, ExprKind, FunctionId, FunctionKind, Node, Place, PlaceKind, Reach, Stmt,
     StmtKind, Storage, Type, walk,
 };
+use hotloop_source::Span;
 
 use super::Tracer;
 use super::places::Location;
@@ -20,6 +21,20 @@ const CRASHES: &[&str] = &["__assert_fail", "abort", "__builtin_trap", "__builti
 /// Types that own themselves, as a tree of vectors does, are followed this far.
 const MAX_OWNERSHIP: u32 = 4;
 
+/// What the statement itself does that no order of iterations but their own allows.
+pub fn barrier(stmt: &Stmt, span: Option<Span>) -> Option<Refusal> {
+    match &stmt.kind {
+        StmtKind::Opaque { what, .. } => Some(Refusal::opaque(what, span)),
+        StmtKind::Call(Call { callee: Callee::External { name, effects, .. }, .. }) => match effects {
+            Effects::Terminates if !CRASHES.contains(&name.as_str()) => Some(Refusal::terminates(name, span)),
+            Effects::Ordered(_) => Some(Refusal::ordered(name, span)),
+            Effects::Unknown => Some(Refusal::unknown_call(name, span)),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
 impl<'a> Tracer<'a, '_, '_> {
     pub fn call(&mut self, call: &'a Call) {
         let values: Vec<_> = call.args.iter().map(|arg| self.exact(arg)).collect();
@@ -32,7 +47,12 @@ impl<'a> Tracer<'a, '_, '_> {
                     for is_write in [false, true] {
                         (0..uses.len()).for_each(|at| self.use_argument(&call.args, &values, at, uses[at], is_write));
                     }
-                    if uses.iter().filter(|usage| matches!(usage, ArgumentUse::Writes(_) | ArgumentUse::Updates(_))).count() > 1 {
+                    if uses
+                        .iter()
+                        .filter(|usage| matches!(usage, ArgumentUse::Writes(_) | ArgumentUse::Updates(_)))
+                        .count()
+                        > 1
+                    {
                         self.forget_storage();
                     }
                 }
@@ -47,10 +67,7 @@ impl<'a> Tracer<'a, '_, '_> {
                         self.use_argument(&call.args, &values, at, ArgumentUse::Reads(Reach::Array), false)
                     });
                 }
-                Effects::Terminates if CRASHES.contains(&name.as_str()) => {}
-                Effects::Terminates => self.refuse(Refusal::terminates(name, self.span)),
-                Effects::Ordered(_) => self.refuse(Refusal::ordered(name, self.span)),
-                Effects::Unknown => self.refuse(Refusal::unknown_call(name, self.span)),
+                Effects::Terminates | Effects::Ordered(_) | Effects::Unknown => {}
             },
         }
         if let Some(place) = &call.result {

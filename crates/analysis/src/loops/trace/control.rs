@@ -3,8 +3,7 @@
 use hotloop_ir::{BinaryOp, Expr, Label, Stmt, StmtKind, Type};
 
 use super::values::atom_range;
-use super::{Definition, State, Tracer};
-use crate::loops::explain::Refusal;
+use super::{Definition, State, Tracer, barrier};
 use crate::loops::symbolic::{Cond, Level, ScopeId};
 
 impl<'a> Tracer<'a, '_, '_> {
@@ -12,6 +11,9 @@ impl<'a> Tracer<'a, '_, '_> {
     pub fn statements(&mut self, body: &'a [Stmt]) -> bool {
         body.iter().all(|stmt| {
             self.span = stmt.origin.span.or(self.span);
+            if let Some(refusal) = barrier(stmt, self.span) {
+                self.refuse(refusal);
+            }
             self.statement(stmt)
         })
     }
@@ -37,8 +39,7 @@ impl<'a> Tracer<'a, '_, '_> {
                 self.exits.push((None, self.state.clone()));
                 return false;
             }
-            StmtKind::Opaque { what, .. } => self.refuse(Refusal::opaque(what, self.span)),
-            StmtKind::Verbatim(_) => {}
+            StmtKind::Opaque { .. } | StmtKind::Verbatim(_) => {}
         }
         true
     }

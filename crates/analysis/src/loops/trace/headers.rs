@@ -266,7 +266,7 @@ impl<'a> Tracer<'a, '_, '_> {
 }
 
 /// Where a statement leaves `body` other than at its end.
-fn early_exit(body: &[Stmt]) -> Option<Option<Span>> {
+pub fn early_exit(body: &[Stmt]) -> Option<Option<Span>> {
     let (mut labels, mut found) = (Vec::new(), None);
     walk(body, &mut |node| {
         let Node::Stmt(stmt) = node else { return };

@@ -18,6 +18,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use hotloop_ir::{Expr, ExprKind, Loop, Node, Place, Region, Stmt, StmtKind, Type, VarId, walk};
 use hotloop_source::Span;
 
+pub use calls::barrier;
+pub use headers::early_exit;
 pub use places::first_element;
 pub use relation::reduced;
 pub use updates::{Combine, Update};
@@ -127,6 +129,8 @@ struct Tracer<'a, 'p, 't> {
     reads: HashMap<*const Place, usize>,
     /// The values that variables have before the region.
     initial: HashMap<VarId, Poly>,
+    /// Subscripts repeat, so the answers of [`Tracer::is_plausible`] are kept.
+    plausible: HashMap<(Poly, ScopeId), bool>,
     /// How many more times a loop may be traced on trial.
     trials: u32,
     span: Option<Span>,
@@ -185,6 +189,7 @@ impl<'a, 'p, 't> Tracer<'a, 'p, 't> {
             relays: updates::relays(&root.body),
             reads: HashMap::new(),
             initial: HashMap::new(),
+            plausible: HashMap::new(),
             trials: 200,
             span: Some(region.program[region.site].span),
         };

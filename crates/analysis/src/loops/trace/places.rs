@@ -120,15 +120,10 @@ impl<'a> Tracer<'a, '_, '_> {
     fn element(&mut self, mut location: Location<'a>, array: &Place, index: &Poly) -> Location<'a> {
         let length = self.length_of(&array.ty).filter(|length| !is_open_ended(array, length));
         if let Some(length) = length {
-            let (symbols, scope) = (&self.trace.symbols, self.state.scope);
-            let is_plausible = |fact: &Poly| {
-                let is_data = |atom| {
-                    !symbols.varies(atom, 0) || matches!(symbols.get(atom).meaning, Meaning::Term | Meaning::Opaque)
-                };
-                let least = symbols.bound(fact, Side::Lower, scope, &[], &is_data);
-                least.and_then(|least| least.as_constant()).is_none_or(|least| least >= 0)
-            };
-            let facts: Vec<_> = [index.clone(), (&length - index).plus(-1)].into_iter().filter(is_plausible).collect();
+            let facts: Vec<_> = [index.clone(), (&length - index).plus(-1)]
+                .into_iter()
+                .filter(|fact| self.is_plausible(fact))
+                .collect();
             match location.size.filter(|_| facts.len() == 2) {
                 Some(size) => location.cells.push((location.address.clone(), size)),
                 None => location.cells.clear(),
@@ -143,6 +138,18 @@ impl<'a> Tracer<'a, '_, '_> {
         };
         location.address = &location.address + &offset.unwrap_or_else(|| self.opaque(&Type::LONG));
         location
+    }
+
+    /// Whether `fact >= 0` is not broken by the counters alone.
+    fn is_plausible(&mut self, fact: &Poly) -> bool {
+        let (symbols, scope) = (&self.trace.symbols, self.state.scope);
+        let is_data =
+            |atom| !symbols.varies(atom, 0) || matches!(symbols.get(atom).meaning, Meaning::Term | Meaning::Opaque);
+        symbols.interval(fact).0 >= 0
+            || *self.plausible.entry((fact.clone(), scope)).or_insert_with(|| {
+                let least = symbols.bound(fact, Side::Lower, scope, &[], &is_data);
+                least.and_then(|least| least.as_constant()).is_none_or(|least| least >= 0)
+            })
     }
 
     fn constant_size(&self, ty: &Type) -> Option<i128> {
