@@ -12,7 +12,7 @@ use super::choose::Heat;
 use super::expectation::Expectation;
 use super::harness::Draft;
 use super::search::original_trial;
-use super::tune::tolerances;
+use super::tune::{later_entries, tolerances};
 use crate::Error;
 
 /// Named loops are profiled only in a run this long, where it matters how long each takes.
@@ -71,17 +71,23 @@ pub fn profile(session: &mut Session) -> Result<(), Error> {
     Ok(())
 }
 
-/// Runs the original without contraction, and saves each loop's results at its first entry.
+/// Runs the original without contraction, and saves each loop's results at its first entry and their
+/// magnitudes at a later one.
 pub fn record_reference(session: &mut Session) -> Result<(), Error> {
     let draft = Draft::new(session.program, &session.hot, false);
     let executable = draft.build(session.program, &session.lab, 0, &["-ffp-contract=off".into()]).executable?;
     let (limit, mut is_reached) = (session.time_limit(), false);
+    let later: Vec<_> = session.hot.iter().map(|hot| later_entries(session, hot).first().copied()).collect();
     let reference = replay::run(&session.lab.sandbox, &executable, 2 * limit, &mut |entry| {
         is_reached = true;
-        if let Some(hot) = session.hot.get_mut(entry.site).filter(|_| session.is_contracted) {
-            hot.has_saved_results = entry.run(&original_trial(Role::Save, hot.iterations, limit)).is_ok();
+        let Some(hot) = session.hot.get_mut(entry.site) else { return Next::Quit };
+        let (is_first, may_round) = (entry.count == 1, session.options.fp != FpMode::Exact);
+        let role = if is_first { Role::Save } else { Role::SaveMagnitudes };
+        if session.is_contracted || !is_first {
+            let is_saved = entry.run(&original_trial(role, hot.iterations, limit)).is_ok();
+            hot.has_saved_results |= is_first && is_saved;
         }
-        Next::Resume { entry: None, variant: 0 }
+        Next::Resume { entry: later[entry.site].filter(|_| is_first && may_round), variant: 0 }
     })?;
     if let Some(failure) = failure(session).filter(|_| !is_reached) {
         return Err(failure.into());

@@ -106,7 +106,7 @@ struct Progress {
 
 /// One near the middle of the run, or as far in as there is time to go; and one more if entries are cheap. The two are
 /// an odd number apart, for a loop that has two uses in turn.
-fn later_entries(session: &Session, hot: &HotLoop) -> Vec<u64> {
+pub fn later_entries(session: &Session, hot: &HotLoop) -> Vec<u64> {
     let Some(entries) = hot.entries() else { return vec![2, 5] };
     let reach = (session.options.budget.as_secs_f64() / 30.0 / session.original_time().as_secs_f64()).min(0.5);
     let middle = ((entries as f64 * reach) as u64).max(2);

@@ -13,6 +13,8 @@ typedef struct {
   const char *name;
   long offset, size, count;
   int kind;
+  /* Their typical magnitude at another entry, or 0. */
+  double usual;
 } Scalars;
 
 typedef struct {
@@ -52,7 +54,7 @@ void hl_replay_result(const char *name, long stride) {
 
 void hl_replay_scalars(const char *name, long offset, int kind, long size, long count) {
   scalars = grow(scalars, scalars_count, sizeof *scalars);
-  scalars[scalars_count++] = (Scalars){name, offset, size, count, kind};
+  scalars[scalars_count++] = (Scalars){name, offset, size, count, kind, 0};
   results[result_count - 1].end_scalars = scalars_count;
 }
 
@@ -224,6 +226,7 @@ static void compare_scalars(const Result *result, const Scalars *type, Standard 
         if (type->kind == 'f' && isnan(got) && isnan(right)) continue;
         if (type->kind == 'f' && tolerance > 0 && isfinite(got) && isfinite(right)) {
           if (typical < 0) typical = typical_magnitude(result, type, SAMPLED_ONE_IN - 1);
+          if (typical < type->usual) typical = type->usual;
           long double scale = fabsl(right) > typical ? fabsl(right) : typical;
           double error = got == right ? 0 : scale > 0 ? fabsl(got - right) / scale : 1;
           if (error > out->error) out->error = error;
@@ -243,6 +246,18 @@ static void compare_results(Standard standard, Comparison *out) {
   for (const Result *result = results; result < results + result_count; result++)
     for (size_t k = result->first_scalars; k < result->end_scalars && !*out->mismatch; k++)
       compare_scalars(result, &scalars[k], standard, out);
+}
+
+static void write_magnitudes(FILE *file) {
+  for (const Result *result = results; result < results + result_count; result++)
+    for (const Scalars *type = scalars + result->first_scalars; type < scalars + result->end_scalars; type++) {
+      double typical = type->kind == 'f' ? typical_magnitude(result, type, SAMPLED_ONE_IN - 1) : 0;
+      fwrite(&typical, sizeof typical, 1, file);
+    }
+}
+
+static void read_magnitudes(FILE *file) {
+  for (size_t k = 0; k < scalars_count && fread(&scalars[k].usual, sizeof(double), 1, file); k++) continue;
 }
 
 /* Each range goes behind its size, since another build may find an allocation's end elsewhere. */

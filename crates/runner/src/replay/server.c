@@ -24,7 +24,8 @@ static struct {
 } sites[MOST_SITES];
 
 /* The roles: 'e' sets what is expected, and 'c' is compared with that. 'w' writes the results to a file
-   for another build, and 'r' compares them with that file and then sets what is expected. */
+   for another build, and 'r' compares them with that file and then sets what is expected. 'm' writes their
+   magnitudes to a file. */
 static struct {
   char role;
   /* `uses_threads` is 2 to start them however little work there is. */
@@ -139,17 +140,23 @@ static void start_trial(void) {
   lap_start = now();
 }
 
+static void use_site_file(const char *stem, const char *mode, void (*use)(FILE *)) {
+  char name[32];
+  snprintf(name, sizeof name, "%s-%d", stem, trial_site);
+  FILE *file = open_in_folder(name, mode);
+  use(file);
+  fclose(file);
+}
+
 static void check_first_lap(void) {
   Standard standard = {{trial.tolerances[0], trial.tolerances[1]}, trial.role == 'r'};
   report->was_rewritten = hl_replay_marker;
-  if (trial.role == 'w' || trial.role == 'r') {
-    char name[32];
-    snprintf(name, sizeof name, "results-%d", trial_site);
-    FILE *file = open_in_folder(name, trial.role == 'w' ? "w" : "r");
-    if (trial.role == 'w') write_results(file);
-    else expect_results(), read_expected(file);
-    fclose(file);
-  }
+  if (trial.role == 'm' || trial.role == 'r') expect_results();
+  if (trial.role == 'm') use_site_file("magnitudes", "w", write_magnitudes);
+  if (trial.role == 'w') use_site_file("results", "w", write_results);
+  if (trial.role == 'r') use_site_file("results", "r", read_expected);
+  /* This mode reads a file that is not there as an empty one. */
+  use_site_file("magnitudes", "a+", read_magnitudes);
   if (trial.role == 'c' || trial.role == 'r') compare_results(standard, &report->comparison);
   if (trial.role == 'e' || trial.role == 'r') expect_results();
 }

@@ -26,6 +26,9 @@ pub enum Role {
     Save,
     /// Compares them with those saved, and then acts as `Expect`.
     CompareWithSaved,
+    /// Saves their typical magnitudes, as the least against which errors are measured from then on, at any entry. At a
+    /// symmetric start a whole array may be nothing but rounding error.
+    SaveMagnitudes,
 }
 
 /// OpenMP's kinds of schedule.
@@ -111,6 +114,7 @@ impl Entry<'_> {
             Role::Expect => 'e',
             Role::Compare => 'c',
             Role::Save => 'w',
+            Role::SaveMagnitudes => 'm',
             Role::CompareWithSaved => 'r',
         };
         let (schedule, chunk) = match trial.schedule {

@@ -106,6 +106,19 @@ fn results_are_compared_by_type_and_trials_leave_the_program_alone() {
 }
 
 #[test]
+fn an_error_is_measured_against_the_magnitude_that_was_saved() {
+    let mut reports = Vec::new();
+    let outcome = replay(&Compiler::find_all().unwrap()[0], &["sum = 1e15;", "sum += 100;"], &mut |entry| {
+        summary(entry, TRIAL);
+        reports.push(summary(entry, Trial { role: Role::Compare, variant: 2, ..TRIAL }));
+        summary(entry, Trial { role: Role::SaveMagnitudes, variant: 1, ..TRIAL });
+        Next::Resume { entry: (entry.count == 1).then_some(2), variant: 0 }
+    });
+    outcome.unwrap();
+    assert_eq!(reports, ["`sum` is 499600 and should be 499500", "fallback, error 1e-13"]);
+}
+
+#[test]
 fn a_hang_ends_only_its_trial_and_the_program_can_be_stopped() {
     let mut reports = Vec::new();
     let outcome = replay(&Compiler::find_all().unwrap()[0], &["for (;;) continue;"], &mut |entry| {
