@@ -1,6 +1,7 @@
 //! Random programs: whatever candidates their loops get must print what the original prints.
 //!
 //! `HOTLOOP_SEEDS=100..200` runs other seeds than the usual few. A seed also chooses the language and the compiler.
+//! `HOTLOOP_SOURCE=file` stands in for the seed's program, so that a failure can be cut down.
 
 mod nests;
 mod values;
@@ -25,13 +26,15 @@ fn seeds() -> Range<u64> {
 
 /// Returns how many loops had candidates.
 fn check(seed: u64) -> usize {
-    let is_cpp = seed % 5 == 4;
+    let given = std::env::var("HOTLOOP_SOURCE").ok();
+    let is_cpp = given.as_ref().map_or(seed % 5 == 4, |path| path.ends_with(".cpp"));
     let (name, standard) = if is_cpp { ("random.cpp", "c++17") } else { ("random.c", "c11") };
     // Kept after a failure, so that it can be read.
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random-{seed}"));
     let source = folder.join("source").join(name);
     std::fs::create_dir_all(folder.join("source")).unwrap();
-    std::fs::write(&source, nests::program(seed, NESTS, is_cpp)).unwrap();
+    let text = given.map_or_else(|| nests::program(seed, NESTS, is_cpp), |path| std::fs::read_to_string(path).unwrap());
+    std::fs::write(&source, text).unwrap();
     let flags =
         [format!("-std={standard}"), format!("-I{}/tests/rewrites/cases", env!("CARGO_MANIFEST_DIR")), "-w".into()];
     let program = hotloop_ir::lower(&Model::parse(std::slice::from_ref(&source), &flags).unwrap());
