@@ -126,6 +126,7 @@ fn can_collapse(kernel: &Kernel, nest: &Nest, written: &Loop) -> bool {
             && !facts.counter_is_live
     };
     is_rectangular
+        && !make::bound_may_wrap(counter)
         && is_canonical(kernel.region.site)
         && as_written
             .as_loop()

@@ -141,6 +141,13 @@ pub fn counts_down(counter: &Counter) -> bool {
     matches!(counter.test, BinaryOp::Gt | BinaryOp::Ge) || counter.step.as_int().is_some_and(|step| step < 0)
 }
 
+/// Whether a directive might make the loop run when it should not. OpenMP converts the bound to the counter's type, so
+/// that -1 becomes a large number for an unsigned counter.
+pub fn bound_may_wrap(counter: &Counter) -> bool {
+    counter.start.ty != counter.bound.ty
+        && matches!(counter.start.ty, Type::Int(int) if int.bits() < if int.signed { 32 } else { 64 })
+}
+
 /// The end of a loop that counts up by one, as the first value that it does not reach.
 pub fn unit_end(counter: &Counter) -> Option<Expr> {
     let is_unit = counter.step.as_int() == Some(1) && counter.start.ty.is_int() && counter.bound.ty.is_int();

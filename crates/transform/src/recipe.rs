@@ -40,10 +40,12 @@ pub struct Draft<'p> {
 pub fn apply<'p>(nest: &Nest<'p>, root: Loop, recipe: Recipe) -> Result<Draft<'p>, String> {
     let mut kernel = Kernel::new(nest);
     threads::limit_private_arrays(&mut kernel);
+    nest.root_facts().undecided_flags(&root.body).into_iter().for_each(|condition| kernel.assume(condition));
     let (threads, vectors, may_round) = match recipe {
         Recipe::InPlace { collapses } => {
             kernel.did("threads");
-            let plan = in_place::plan(&mut kernel, nest, collapses)?;
+            let mut plan = in_place::plan(&mut kernel, nest, collapses)?;
+            plan.team.needs_order |= threads::needs_static_schedule(&nest.counter);
             return Ok(Draft {
                 kernel,
                 before: Vec::new(),
@@ -89,6 +91,9 @@ pub fn apply<'p>(nest: &Nest<'p>, root: Loop, recipe: Recipe) -> Result<Draft<'p
     let at = shared_position(&kernel, &code)?;
     let after = code.split_off(at + 1);
     let shared = code.remove(at);
+    if let (Some(team), Some(counter)) = (&mut team, shared.as_loop().and_then(Loop::counter)) {
+        team.needs_order |= threads::needs_static_schedule(counter);
+    }
     let uses_vector_math = may_round && vectorised.loops() > 0;
     Ok(Draft {
         kernel,

@@ -212,6 +212,7 @@ fn guarded(
         _ => make::continues(&nest.counter, nest.counter.start.clone()),
     };
     let is_bare = code.len() == 2
+        && !make::bound_may_wrap(&nest.counter)
         && matches!(code[0].kind, StmtKind::Verbatim(_))
         && (is_in_place && !draft.must_run || !is_in_place);
     let runs = if (has_tests || !is_bare) && kernel.constant(&runs) != Some(1) {

@@ -6,10 +6,12 @@ use hotloop_analysis::{
     Accumulator, Analyzer, Buffer, Independence, Induction, LastValue, Private, Reduction, ReductionOp, Scratch,
     Selection,
 };
-use hotloop_ir::{Counter, Loop, LoopId, Node, NodeMut, Place, Stmt, StmtKind, VarId, walk};
+use hotloop_ir::{
+    BinaryOp, Counter, Expr, ExprKind, Loop, LoopId, Node, NodeMut, Place, Stmt, StmtKind, Type, VarId, walk,
+};
 
 use super::{Stability, shape};
-use crate::dataflow::{address_taken, counter_of, each_stmt, target};
+use crate::dataflow::{address_taken, any_node, counter_of, each_stmt, target};
 use crate::make;
 
 /// Tells apart the copies that inlining makes of one loop.
@@ -64,11 +66,31 @@ impl Facts {
         self.reductions.iter().map(|(place, _)| place).chain(selected)
     }
 
-    /// Whether another order of iterations rounds differently.
+    /// Whether another order of iterations rounds differently, or finds the zero of the other sign.
     pub fn rounds(&self) -> bool {
+        let takes_last_zero = |it: &Selection| {
+            it.key.ty.is_float() && it.companions.is_empty() && matches!(it.test, BinaryOp::Le | BinaryOp::Ge)
+        };
         let elements = self.histograms.iter().flat_map(|(buffer, op)| buffer.uses.iter().map(move |it| (it, op)));
         (self.reductions.iter().map(|(place, op)| (place, op)).chain(elements))
             .any(|(place, op)| place.ty.is_float() && matches!(op, ReductionOp::Sum | ReductionOp::Product))
+            || self.selections.iter().any(takes_last_zero)
+    }
+
+    /// For each `bool` that decides whether `body` evaluates something, as in `ok = ok && a[i] > 0`: the condition that
+    /// it is still undecided. A clause starts its copies so, whatever the original's value.
+    pub fn undecided_flags(&self, body: &[Stmt]) -> Vec<Expr> {
+        let is_tested = |flag: &Place| {
+            any_node(body, &mut |node| {
+                matches!(node, Node::Expr(Expr { kind: ExprKind::Binary(BinaryOp::And | BinaryOp::Or, first, _), .. })
+                    if first.as_place() == Some(flag))
+            })
+        };
+        (self.reductions.iter().filter(|(flag, _)| flag.ty == Type::Bool && is_tested(flag)))
+            .map(
+                |(flag, op)| if *op == ReductionOp::And { flag.clone().load() } else { make::not(flag.clone().load()) },
+            )
+            .collect()
     }
 
     /// Whether something that the last iterations leave behind is read later.
@@ -143,7 +165,8 @@ impl<'p> Nest<'p> {
         let mut found: BTreeMap<Key, Vec<Option<Facts>>> = BTreeMap::new();
         each_stmt(&proof.region.root.body, &mut |stmt| {
             if let Some((inner, key)) = stmt.as_loop().and_then(|inner| Some((inner, key(inner)?))) {
-                found.entry(key).or_default().push(analyzer.nested(&proof, inner).as_ref().map(Facts::of));
+                let facts = analyzer.nested(&proof, inner).as_ref().map(Facts::of);
+                found.entry(key).or_default().push(facts.filter(|it| it.undecided_flags(&inner.body).is_empty()));
             }
         });
         let unambiguous = found.into_iter().filter(|(_, facts)| facts.len() == 1);

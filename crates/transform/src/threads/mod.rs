@@ -14,7 +14,7 @@ mod threshold;
 
 use hotloop_analysis::Selection;
 use hotloop_ir::print::placeholder;
-use hotloop_ir::{BinaryOp, Expr, Place, Stmt, Type, VarId};
+use hotloop_ir::{BinaryOp, Counter, Expr, Place, Stmt, Type, VarId};
 
 pub use buffers::{Copy, copy_buffers, limit_private_arrays, make_atomic, use_copies};
 pub use threshold::{Threshold, threshold};
@@ -55,6 +55,11 @@ pub fn clause(name: &str, vars: &[VarId]) -> String {
 /// Where the last of equal values wins, a thread that found nothing can't be told from one that found an equal.
 pub fn needs_found_flag(selection: &Selection) -> bool {
     matches!(selection.test, BinaryOp::Le | BinaryOp::Ge) && !selection.companions.is_empty()
+}
+
+/// GCC's other schedules run no iteration of a loop that counts down in an unsigned type narrower than `long`.
+pub fn needs_static_schedule(counter: &Counter) -> bool {
+    make::counts_down(counter) && matches!(counter.start.ty, Type::Int(int) if !int.signed && int.bits() < 64)
 }
 
 impl Team {

@@ -45,9 +45,16 @@ pub fn peel_borders(kernel: &mut Kernel, repeated: &Loop) -> Option<Split> {
     };
     let mut body = repeated.body.clone();
     folder.body(&mut body);
-    let Folder { firsts, ends, .. } = folder;
+    let Folder { firsts, ends, range, .. } = folder;
     if firsts.is_empty() && ends.is_empty() {
         return None;
+    }
+    // `x <= limit` is true of the largest `long` too, but the border would end at `limit + 1`.
+    for (term, _) in firsts.iter().filter(|first| first.constant > 0).flat_map(|first| &first.terms) {
+        let is_wide = matches!(term.ty, Type::Int(int) if int.bits() == 64);
+        if is_wide && range.0.factor(term) == 0 && kernel.stability.is_fixed(term) {
+            kernel.assume(make::apply(term.clone(), BinaryOp::Lt, Expr::int(1 << 62, Type::LONG)));
+        }
     }
 
     let (start, stop) = (make::long(counter.start.clone()), make::long(end));

@@ -45,5 +45,11 @@ pub fn mark_simd(kernel: &mut Kernel, repeated: Loop, facts: &Facts) -> Vec<Stmt
         kernel.is_shared_simd = true;
         return vec![make::as_stmt(repeated)];
     }
-    vec![Stmt::verbatim(format!("#pragma omp simd{}", reduction_clauses(facts))), make::as_stmt(repeated)]
+    let doubtful = repeated.counter().filter(|counter| make::bound_may_wrap(counter));
+    let runs = doubtful.map(|counter| make::continues(counter, counter.start.clone()));
+    let code = vec![Stmt::verbatim(format!("#pragma omp simd{}", reduction_clauses(facts))), make::as_stmt(repeated)];
+    match runs {
+        Some(runs) => vec![Stmt::when(runs, code)],
+        None => code,
+    }
 }

@@ -1,6 +1,6 @@
 //! Variables and scalars that each thread can have a copy of: privates, inductions, reductions and selections.
 
-use hotloop_ir::{Expr, Node, Place, PlaceKind, Type, VarId};
+use hotloop_ir::{BinaryOp, Expr, Node, Place, PlaceKind, Type, VarId};
 
 use super::Decision;
 use super::overlap::{Meeting, Order};
@@ -201,6 +201,10 @@ impl<'a> Decision<'_, 'a, '_> {
         let is_allowed = match combine {
             Combine::Reduce(_) => self.may_reorder(&self.access(writes[0]).ty),
             Combine::SelectNan => false,
+            // A copy that met no zero can't be told from one that met the other zero last.
+            Combine::Select { test: BinaryOp::Le | BinaryOp::Ge, ref companions } if companions.is_empty() => {
+                self.may_reorder(&self.access(writes[0]).ty)
+            }
             _ => true,
         };
         let are_consumed = reads.iter().all(|read| updates.iter().any(|update| update.reads.contains(read)));

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use hotloop_ir::{BinaryOp, Expr, ExprKind, MathFn, Node, Place, Stmt, StmtKind, Type, VarId, simplify, walk};
+use hotloop_ir::{
+    BinaryOp, Expr, ExprKind, MathFn, Node, Place, PlaceKind, Stmt, StmtKind, Type, VarId, simplify, walk,
+};
 
 use super::Tracer;
 use crate::ReductionOp;
@@ -131,7 +133,7 @@ impl<'a> Tracer<'a, '_, '_> {
                         let read = self.old_value(truth_of(operand), target);
                         read.map(|read| Flow { op: Some(op), reads: vec![read] }).or_else(|| with(op, operand))
                     };
-                    tested(b).or_else(|| tested(a).filter(|_| !divides(b)))
+                    tested(b).or_else(|| tested(a).filter(|_| !may_trap(b)))
                 }
                 _ => None,
             },
@@ -236,10 +238,18 @@ fn truth_of(test: &Expr) -> &Expr {
     }
 }
 
-fn divides(expr: &Expr) -> bool {
-    Node::Expr(expr).any(&mut |node| {
-        matches!(node, Node::Expr(Expr { kind: ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, _, divisor), ty, .. })
-            if ty.is_int() && divisor.as_int().is_none())
+/// Whether it divides by data, or takes a subscript from data, that an earlier iteration's test may stand guard for.
+fn may_trap(expr: &Expr) -> bool {
+    let mut is_element = |node: Node| matches!(node, Node::Expr(expr) if expr.as_place().is_some_and(|it| it.as_var().is_none() && !matches!(it.kind, PlaceKind::Field(..))));
+    Node::Expr(expr).any(&mut |node| match node {
+        Node::Expr(Expr { kind: ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, _, divisor), ty, .. }) => {
+            ty.is_int() && divisor.as_int().is_none()
+        }
+        Node::Expr(Expr { kind: ExprKind::Binary(BinaryOp::Offset, _, index), .. }) => {
+            Node::Expr(index).any(&mut is_element)
+        }
+        Node::Place(Place { kind: PlaceKind::Index(_, index), .. }) => Node::Expr(index).any(&mut is_element),
+        _ => false,
     })
 }
 

@@ -22,6 +22,7 @@ double scalars(int n, struct totals *out) {
   for (int i = 0; i < n; i++) count += x[i] > 0; // => parallel sum(count)
   for (int i = 0; i < n; i++) bits ^= k[i]; // => parallel bitxor(bits)
   for (int i = 0; i < n; i++) all = all && k[i] > 0; // => parallel and(all)
+  for (int i = 0; i < n; i++) all = all && x[k[i]] > 0; // => serial flow
   for (int i = 0; i < n; i++) if (k[i]) seen = 1; // => parallel or(seen)
   for (int i = 0; i < n; i++) high = fmax(high, x[i]); // => parallel max(high)
   for (int i = 0; i < n; i++) most = most > k[i] ? most : k[i]; // => parallel max(most)

@@ -134,6 +134,50 @@ static void long_row(const double *in, double *out, int n, int length) {
     show("long", out, n);
 }
 
+static void downward(const double *in, double *out, unsigned n) {
+    for (unsigned i = n; i > 0; i--) // shows: threads
+        out[i - 1] += in[i - 1];
+    show("downward", out, (int)n);
+}
+
+static void up_to(const double *in, double *out, int n, long limit) {
+    for (long i = 0; i < n; i++) // shows: borders peeled
+        out[i] = i <= limit ? in[i] : -1;
+    show("up_to", out, n);
+}
+
+static void decided_flag(const double *in, int n) {
+    _Bool ok = in != 0;
+    for (int i = 0; i < n; i++) // shows: threads
+        ok = ok && in[i] < 2;
+    printf("decided %d\n", ok);
+}
+
+static void negative_bounds(const double *in, double *out, long n) {
+    for (unsigned i = 0; i < n - 1; i++) { // shows: vector loop
+        double sum = 0;
+        for (unsigned j = 0; j < n - 3; j++)
+            sum += in[j] > in[i];
+        out[i] = sum;
+    }
+    show("negative", out, (int)n);
+}
+
+static void contest_at_the_border(const double *in, double *out, int n) {
+    double best = 0;
+    int at = -1;
+    for (int i = 0; i < n; i++) { // shows: borders peeled
+        if (i < 2) {
+            if (in[i] > best) {
+                best = in[i];
+                at = i;
+            }
+        }
+        out[i] = in[i];
+    }
+    printf("border %d\n", at);
+}
+
 int main(int argc, char **argv) {
     int n = atoi(argv[argc - 1]);
     double *in = values(n, 10), *out = values(n, 2), *peaks = values(n, 1);
@@ -151,5 +195,12 @@ int main(int argc, char **argv) {
     large_private_array(in, out, n);
     resized_length(in, out, n);
     long_row(in, out, n, n == 9 ? 600000 : 50);
+    downward(in, out, n);
+    up_to(in, out, n, 3);
+    up_to(in, out, n, __LONG_MAX__);
+    decided_flag(in, n);
+    decided_flag(argc > 9 ? in : 0, n);
+    negative_bounds(in, out, n);
+    contest_at_the_border(in, out, n);
     return 0;
 }

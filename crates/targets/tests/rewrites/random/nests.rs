@@ -100,6 +100,7 @@ impl Writer {
             7 => ("const int *p = in; p < in + n; p++".into(), format!("{own} = p - in;\n")),
             8 => (format!("{ty} r = n; r > 0; r--"), format!("{own} = r - 1;\n")),
             9 => ("int r = 2147483647 - n; r < 2147483647; r++".into(), format!("{own} = 2147483646 - r;\n")),
+            10 if ty != "size_t" => (format!("{own} = 0; i < n - 2L; i++"), String::new()),
             _ => (format!("{own} = 0; i < n; i++"), String::new()),
         };
         let steps = if self.dice.one_in(20) { "for (int t = 0; t < m; t++) // random\n" } else { "" };
@@ -123,7 +124,7 @@ impl Writer {
     }
 
     fn statement(&mut self, scope: &mut Scope, depth: usize) -> String {
-        match self.dice.below(20) {
+        match self.dice.below(23) {
             0..=5 if depth > 0 => {
                 let start = if self.dice.one_in(2) { self.scalar(scope) } else { String::new() };
                 start + &self.repeat(scope, depth - 1)
@@ -148,6 +149,8 @@ impl Writer {
             13 if depth > 0 && !scope.is_callee => self.call(scope),
             14 | 15 => self.effect(scope),
             16 => self.assignment(scope),
+            17 | 18 if depth > 0 => self.search(scope),
+            19 if !scope.is_callee => self.walk(scope),
             _ => self.scalar(scope),
         }
     }
@@ -184,12 +187,55 @@ impl Writer {
         let (size, value) = (if range == Range::M { "m" } else { "4" }, self.dice.small(&inner));
         let fill =
             format!("for (int {index} = 0; {index} < {size}; {index}++) {} = {value};", element.replace('#', &index));
-        scope.arrays.push((element, range));
+        scope.arrays.push((element.clone(), range));
         if scope.is_callee || self.dice.one_in(2) {
             return format!("{declaration}\n{fill}");
         }
         writeln!(self.before, "{declaration}").unwrap();
+        if self.dice.one_in(3) {
+            let (each, element) = (format!("for (int e = 0; e < {size}; e++)"), element.replace('#', "e"));
+            writeln!(self.before, "{each} {element} = 0;").unwrap();
+            writeln!(self.after, "{each}").unwrap();
+            self.print(&element);
+        }
         fill
+    }
+
+    /// An inner loop that finds an extreme and where it is.
+    fn search(&mut self, scope: &mut Scope) -> String {
+        let (ty, test) = (self.dice.pick(&["int", "double"]), self.dice.pick(&["<", "<=", ">", ">="]));
+        let [(best, own_best), (at, own_at)] =
+            [(ty, "best"), ("int", "at")].map(|(ty, stem)| self.local(scope, ty, stem));
+        let (size, range) = if scope.has_long_loop || self.dice.one_in(2) { ("m", Range::M) } else { ("n", Range::N) };
+        let (j, mut inner) = (self.name("j"), scope.clone());
+        inner.counters.push((j.clone(), range));
+        inner.has_long_loop = true;
+        inner.jumps = vec!["continue;".into()];
+        inner.scalars.retain(|_| self.dice.one_in(8));
+        let depth = self.dice.below(2);
+        let (first, value) = (self.statement(&mut inner, depth), self.dice.small(&inner));
+        scope.scalars.extend([best.clone(), at.clone()]);
+        format!(
+            "{own_best} = 1;\n{own_at} = -1;\nfor (int {j} = 0; {j} < {size}; {j}++) {{\n{first}\n{ty} v = {value} % 5;\n\
+             if (v {test} {best}) {{ {best} = v; {at} = {j}; }}\n}}"
+        )
+    }
+
+    /// An inner loop that fills a row through a cursor.
+    fn walk(&mut self, scope: &mut Scope) -> String {
+        let (j, mut inner) = (self.name("j"), scope.clone());
+        inner.counters.push((j.clone(), Range::M));
+        let (ty, start, element, step, place) = self.dice.pick(&[
+            ("int", "i * m", "grid[@]", "++", "@ - i * m"),
+            ("long", "m - 1", "rows[i][@]", "--", "@"),
+            ("int *", "grid + i * m", "*@", "++", "@ - grid - i * m"),
+        ]);
+        let (cursor, own) = if ty == "int *" { (self.name("q"), String::new()) } else { self.local(scope, ty, "k") };
+        let (own, left) = (if own.is_empty() { format!("{ty}{cursor}") } else { own }, self.name("t"));
+        let value = self.dice.small(&inner);
+        scope.scalars.push(left.clone());
+        format!("{own} = {start};\nfor (int {j} = 0; {j} < m; {j}++) {{ {element} += {value}; @{step}; }}\nint {left} = {place};")
+            .replace('@', &cursor)
     }
 
     fn call(&mut self, scope: &mut Scope) -> String {
@@ -232,6 +278,8 @@ impl Writer {
             12 => {
                 (upward(self.dice.pick(&["1", "0"]), self.dice.pick(&["m - 1", "set->m", "MIN(m, (int)i)"])), Range::M)
             }
+            13 => (format!("for (unsigned {j} = 0; {j} < m - 1L; {j}++) {{"), Range::M),
+            14 if self.dice.one_in(2) => (format!("for (size_t {j} = m; {j}-- > 0;) {{"), Range::M),
             _ => (upward("0", "m"), Range::M),
         };
         inner.counters.push((j, range));

@@ -3,7 +3,7 @@
 use hotloop_analysis::Selection;
 use hotloop_ir::{BinaryOp, Expr, Loop, Node, Place, Stmt, StmtKind, Type, VarId};
 
-use crate::dataflow::{Vars, each_stmt, has_loop, mentioned, mentions, one};
+use crate::dataflow::{Vars, assigned, each_stmt, has_loop, mentioned, mentions, one};
 use crate::kernel::{Facts, Kernel, shape};
 use crate::make::{self, bind};
 
@@ -96,7 +96,10 @@ pub fn separate(kernel: &mut Kernel, repeated: &mut Loop, facts: &Facts) -> Part
             own.merge.push(make::combine(*op, total.clone(), part.load()));
         }
     }
-    for selection in facts.selections.iter().filter(|selection| can_merge(selection)) {
+    // A selection may have gone with the borders.
+    let changed = assigned(&repeated.body);
+    let is_made = |selection: &Selection| selection.key.as_var().is_some_and(|key| changed.contains(&key));
+    for selection in facts.selections.iter().filter(|selection| can_merge(selection) && is_made(selection)) {
         let is_strict = matches!(selection.test, BinaryOp::Lt | BinaryOp::Gt);
         if (is_innermost && (is_strict || kernel.may_round || !selection.key.ty.is_float()))
             || is_in_inner_loop(&repeated.body, &selection.key)
