@@ -1,5 +1,7 @@
 //! Arrays that each thread can have a copy of: scratch space and histograms.
 
+use std::collections::HashSet;
+
 use hotloop_ir::{BinaryOp, Expr, ExprKind, FieldId, Node, Place, PlaceKind, Type};
 use hotloop_source::Span;
 
@@ -96,9 +98,9 @@ impl Decision<'_, '_, '_> {
         let access = self.access(write);
         let wanted = shape(access).filter(|_| self.is_root() && !self.symbols.varies(access.base, 0))?;
         let accesses = self.shared_where(|other| other.base == access.base && shape(other).as_ref() == Some(&wanted));
-        let places: Vec<_> = accesses.iter().map(|&at| self.access(at).place).collect();
-        let is_ambiguous =
-            (0..self.trace.accesses.len()).any(|at| !accesses.contains(&at) && places.contains(&self.access(at).place));
+        let places: HashSet<_> = accesses.iter().map(|&at| self.access(at).place).collect();
+        let is_other_use = |at: usize| accesses.binary_search(&at).is_err() && places.contains(&self.access(at).place);
+        let is_ambiguous = (0..self.trace.accesses.len()).any(is_other_use);
         let is_taken = accesses.iter().any(|at| self.settled.contains(at));
         (!is_ambiguous && !is_taken && self.is_isolated(&accesses)).then_some(accesses)
     }

@@ -148,11 +148,11 @@ impl<'d, 'a, 'p> Decision<'d, 'a, 'p> {
     }
 
     fn settle_dependences(&mut self) -> Result<(), Refusal> {
-        let mut doubt = None;
+        let (mut doubt, mut doubted) = (None, HashSet::new());
         for (write, other) in self.related_pairs() {
             let (a, b) = (self.access(write), self.access(other));
             let is_done = self.settled.contains(&write) || self.settled.contains(&other);
-            if is_done || !self.trace.may_meet(a, b) {
+            if is_done || doubted.contains(&a.root()) || !self.trace.may_meet(a, b) {
                 continue;
             }
             match self.settle_pair(write, other) {
@@ -161,7 +161,10 @@ impl<'d, 'a, 'p> Decision<'d, 'a, 'p> {
                 Err(_) if self.solver.is_spent() => return Err(doubt.unwrap_or(Refusal::too_complex(self.span()))),
                 Err(refusal) if refusal.is_serial() || !self.is_root() => return Err(refusal),
                 // A dependence that is found says more than one that can't be ruled out.
-                Err(refusal) => doubt = doubt.or(Some(refusal)),
+                Err(refusal) => {
+                    doubted.insert(a.root());
+                    doubt = doubt.or(Some(refusal));
+                }
             }
         }
         doubt.map_or(Ok(()), Err)

@@ -123,9 +123,10 @@ impl<'a> Decision<'_, 'a, '_> {
         !node.mentions(&|var| self.assigned.contains(&var))
     }
 
-    /// Whether no other access is ever to the same bytes as one of these.
+    /// Whether no other access is ever to the same bytes as one of these, which are in order.
     pub fn is_isolated(&self, accesses: &[usize]) -> bool {
-        let (inside, outside): (Vec<usize>, Vec<usize>) = self.distinct.iter().partition(|at| accesses.contains(at));
+        let (inside, outside): (Vec<usize>, Vec<usize>) =
+            self.distinct.iter().partition(|at| accesses.binary_search(at).is_ok());
         inside.iter().map(|&at| self.access(at)).all(|own| {
             let mut others = outside.iter().map(|&at| self.access(at));
             others.all(|other| {
