@@ -72,7 +72,10 @@ impl<'a> Decision<'_, 'a, '_> {
                 || self.declared_type(own).is_some_and(|ty| cannot_lie_in(region.program, &ty, other))
         };
         let by_points_to = || match (self.pointer_of(a), self.pointer_of(b)) {
-            (Some(first), Some(second)) => !whole.may_share_object(region, &first, &second),
+            (Some(first), Some(second)) => {
+                let mut known = self.sharing.borrow_mut();
+                !*known.entry((first, second)).or_insert_with_key(|(a, b)| whole.may_share_object(region, a, b))
+            }
             _ => false,
         };
         self.are_different_objects(a.base, b.base)
@@ -165,13 +168,14 @@ impl<'a> Decision<'_, 'a, '_> {
             })
         };
         [(a, b), (b, a)].into_iter().find_map(|(own, other)| {
+            let found = restricted(own)?;
             let is_field = |access: &Access| !access.slots.is_empty();
             // Two records may hold the same restricted member.
             let is_twin = is_field(own) && is_field(other) && own.root() != other.root();
             let is_underived = self.declared_type(other).is_some()
                 || (restricted(other).is_some() && !is_twin)
                 || (!is_field(own) && is_parameter(other));
-            restricted(own).filter(|_| is_underived)
+            is_underived.then_some(found)
         })
     }
 }

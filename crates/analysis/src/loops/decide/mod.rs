@@ -10,14 +10,15 @@ mod proof;
 mod settle;
 mod types;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use hotloop_ir::print::describe;
-use hotloop_ir::{Expr, ExprKind, VarId};
+use hotloop_ir::{Expr, ExprKind, FieldId, VarId};
 
 use self::overlap::{Meeting, Order};
 use super::explain::{Culprit, Kind, Refusal};
-use super::symbolic::{Cond, ScopeId, Solver, Symbols};
+use super::symbolic::{Atom, Cond, ScopeId, Solver, Symbols};
 use super::trace::{Access, Combine, Pass, Trace, assigned_in};
 use crate::{FpMode, Guard, Independence, Induction, Private, Reduction, Remark, Scratch, Selection};
 
@@ -52,6 +53,10 @@ pub struct Decision<'d, 'a, 'p> {
     dead: HashSet<usize>,
     /// The accesses that only the user's assertion keeps apart from a store.
     waived: HashSet<usize>,
+    /// The arrays, by base and member, that are known not to suit a copy for each thread.
+    uncopyable: HashSet<(Atom, Vec<FieldId>)>,
+    /// The answers of the points-to analysis, which is slow to ask.
+    sharing: RefCell<HashMap<(Expr, Expr), bool>>,
     found: Found,
 }
 
@@ -102,6 +107,8 @@ impl<'d, 'a, 'p> Decision<'d, 'a, 'p> {
             settled: HashSet::new(),
             dead: HashSet::new(),
             waived: HashSet::new(),
+            uncopyable: HashSet::new(),
+            sharing: RefCell::default(),
             found: Found::default(),
         }
     }
@@ -182,13 +189,17 @@ impl<'d, 'a, 'p> Decision<'d, 'a, 'p> {
             Meeting::Unless(conds) if self.add_conditions(conds, a, b) => return Ok(()),
             _ => {}
         }
-        let is_settled = self.privatize_variable(write)
+        let array = (a.base, a.place.map(|place| settle::members(place).1).unwrap_or_default());
+        let is_untried = !self.uncopyable.contains(&array);
+        let is_copied = (is_untried && self.privatize_variable(write))
             || (is_fixed && self.settle_scalar(write))
-            || self.privatize_buffer(write)
+            || (is_untried && self.privatize_buffer(write))
             || (self.is_segmented(a) && self.guard_distinct_elements(write))
-            || self.reduce_buffer(write)
-            || self.guard_parameters(a, b, &meeting)
-            || self.guard_distinct_elements(write);
+            || (is_untried && self.reduce_buffer(write));
+        if !is_copied {
+            self.uncopyable.insert(array);
+        }
+        let is_settled = is_copied || self.guard_parameters(a, b, &meeting) || self.guard_distinct_elements(write);
         if is_settled { Ok(()) } else { Err(self.blame(a, b, &meeting)) }
     }
 
