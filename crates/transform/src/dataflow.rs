@@ -218,3 +218,23 @@ pub fn definitions(body: &[Stmt]) -> Vec<(VarId, Expr)> {
     found.retain(|(var, _)| all.iter().filter(|other| *other == var).count() == 1);
     found
 }
+
+/// The loads of scalars from memory that an assignment makes whatever its operands are, the outermost first.
+pub fn sure_loads(assignment: &Stmt) -> Vec<&Expr> {
+    fn collect<'a>(node: Node<'a>, found: &mut Vec<&'a Expr>) {
+        use hotloop_ir::BinaryOp::{And, Or};
+        if let Node::Expr(expr) = node {
+            match &expr.kind {
+                ExprKind::Select(first, ..) | ExprKind::Binary(And | Or, first, _) => {
+                    return collect(Node::Expr(first), found);
+                }
+                ExprKind::Load(place) if place.as_var().is_none() && place.ty.is_scalar() => found.push(expr),
+                _ => {}
+            }
+        }
+        node.children(&mut |child| collect(child, found));
+    }
+    let mut found = Vec::new();
+    collect(Node::Stmt(assignment), &mut found);
+    found
+}

@@ -222,7 +222,7 @@ impl Text<'_, '_> {
         let refusal = || format!("`{}` is not subscripted directly in its text", copy.buffer.name);
         let base = |found: &Place| {
             let whole = self.span_of(found).ok()?;
-            let origin = match copy.subscript(found).filter(|_| copy.buffer.member.is_empty())?.0 {
+            let origin = match copy.subscript(found).filter(|_| copy.is_alone())?.0 {
                 Node::Expr(hotloop_ir::Expr { kind: ExprKind::VectorData(vector), .. }) => &vector.origin,
                 Node::Expr(pointer) => &pointer.origin,
                 Node::Place(array) => &array.origin,

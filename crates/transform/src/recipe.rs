@@ -166,5 +166,6 @@ fn simplify(kernel: &mut Kernel, code: &mut Vec<Stmt>) {
     scalar::select_values(&mut nest);
     scalar::hoist_invariants(kernel, &mut nest);
     scalar::promote_accumulators(kernel, &mut nest);
+    nest.iter_mut().flat_map(bodies_mut).for_each(|body| scalar::reuse_loads(kernel, body));
     code.splice(at..at, nest);
 }

@@ -4,6 +4,7 @@ mod hoist;
 mod powers;
 mod promote;
 mod reciprocal;
+mod reuse;
 mod select;
 mod unroll;
 
@@ -11,5 +12,6 @@ pub use hoist::{hoist_from, hoist_invariants, may_fault};
 pub use powers::expand_powers;
 pub use promote::{promote_accumulators, promote_shared};
 pub use reciprocal::use_reciprocals;
+pub use reuse::reuse_loads;
 pub use select::select_values;
 pub use unroll::unroll_short_loops;

@@ -19,12 +19,26 @@ pub struct Copy {
     pub buffer: Buffer,
     /// An array, or a pointer.
     pub var: VarId,
+    /// Members of one array of records share a copy, and so a cache line: this one's position, and their number.
+    slot: (usize, usize),
 }
 
 impl Copy {
     fn at(&self, kernel: &Kernel, index: Expr) -> Place {
         let whole = kernel.region.place(self.var);
+        let index = match self.slot {
+            (_, 1) => index,
+            (position, members) => {
+                let start = make::apply(make::long(index), BinaryOp::Mul, make::int(members as i128));
+                make::apply(start, BinaryOp::Add, make::int(position as i128))
+            }
+        };
         if whole.ty.is_pointer() { whole.load().at(index) } else { whole.index(index) }
+    }
+
+    /// Whether the copy's elements are numbered as the buffer's.
+    pub fn is_alone(&self) -> bool {
+        self.buffer.member.is_empty() && self.slot.1 == 1
     }
 
     /// What stands in the copy for `used`, one of the buffer's uses.
@@ -63,10 +77,19 @@ impl Copy {
 /// Sets up and merges the copies; the caller makes the loop use them. `None` if an extent is unknown.
 pub fn copy_buffers(kernel: &mut Kernel, team: &mut Team, facts: &Facts) -> Option<Vec<Copy>> {
     let histograms = facts.histograms.iter().map(|(buffer, op)| (buffer, Some(*op)));
-    let mut copies = Vec::new();
-    for (buffer, op) in histograms.chain(facts.scratch.iter().map(|scratch| (&scratch.buffer, None))) {
+    let buffers: Vec<_> = histograms.chain(facts.scratch.iter().map(|scratch| (&scratch.buffer, None))).collect();
+    let mut copies: Vec<Copy> = Vec::new();
+    for &(buffer, op) in &buffers {
         let (count, ty) = (buffer.count.clone()?, buffer.uses.first()?.ty.clone());
-        let copy = Copy { buffer: buffer.clone(), var: allocate(kernel, buffer, &count, &ty) };
+        let is_sibling = |other: &Buffer| {
+            (&other.first, &other.count) == (&buffer.first, &buffer.count)
+                && other.uses.first().is_some_and(|used| used.ty == ty)
+        };
+        let members = buffers.iter().filter(|(other, _)| is_sibling(other)).count();
+        let earlier: Vec<VarId> = copies.iter().filter(|copy| is_sibling(&copy.buffer)).map(|copy| copy.var).collect();
+        let scalars = make::apply(count.clone(), BinaryOp::Mul, make::int(members as i128));
+        let var = earlier.first().copied().unwrap_or_else(|| allocate(kernel, buffer, &scalars, &ty));
+        let copy = Copy { buffer: buffer.clone(), var, slot: (earlier.len(), members) };
         if let Some(op) = op {
             let index = kernel.region.temporary("k", Type::LONG);
             let own = copy.at(kernel, kernel.region.read(index));

@@ -53,7 +53,9 @@ impl Vectorised {
     }
 }
 
+/// The cost of a loop's body, in simple operations, below which it is light and from which it is heavy.
 const LIGHT: f64 = 16.0;
+const HEAVY: f64 = 60.0;
 
 struct Pass<'k, 'p> {
     kernel: &'k mut Kernel<'p>,
@@ -95,7 +97,7 @@ impl Pass<'_, '_> {
             && is_plain
             && facts.accumulators().all(|place| place.as_var().is_some())
             && (self.kernel.may_round || !facts.rounds() || lanes::keeps_order(repeated, facts))
-            && (simd::suits_simd(repeated, facts) || lanes::fits_lanes(self.kernel, repeated, facts)))
+            && (simd::suits_simd(self.kernel, repeated, facts) || lanes::fits_lanes(self.kernel, repeated, facts)))
         .then(|| facts.clone())
     }
 
@@ -145,16 +147,25 @@ impl Pass<'_, '_> {
                 self.done.is_light &= cost::of_straight_code(&inner.body) < LIGHT;
             }
         });
-        let skips = self.options.skips_idle_branches && lanes::fits_lanes(self.kernel, &repeated, facts);
-        let traffic = if simd::suits_simd(&repeated, facts) && !skips {
+        // Threads do better with whole blocks of a costly loop than with odd stretches of it.
+        let is_heavy = is_shared && cost::of_straight_code(&repeated.body) >= HEAVY;
+        let prefers_lanes =
+            (self.options.skips_idle_branches || is_heavy) && lanes::fits_lanes(self.kernel, &repeated, facts);
+        let traffic = if simd::suits_simd(self.kernel, &repeated, facts) && !prefers_lanes {
             self.done.simd_loops += 1;
             let traffic = traffic_of(&repeated);
             before.extend(simd::mark_simd(self.kernel, repeated, facts));
             traffic
         } else {
             self.done.lane_loops += 1;
-            let shape =
-                lanes::Shape { width: self.width(&repeated), skips_idle_branches: self.options.skips_idle_branches };
+            let is_long_run = !has_loop(&repeated.body) && cost::of_straight_code(&repeated.body) >= HEAVY;
+            let width = self.width(&repeated);
+            let shape = lanes::Shape {
+                width: if is_long_run && !self.options.skips_idle_branches { (2 * width).min(WIDE) } else { width },
+                stays_in_registers: !is_long_run && width < WIDE,
+                separates_gathers: is_long_run,
+                skips_idle_branches: self.options.skips_idle_branches,
+            };
             self.done.width = self.done.width.max(shape.width);
             let (code, traffic) = lanes::spread_over_lanes(self.kernel, repeated, facts, shape);
             before.extend(code);

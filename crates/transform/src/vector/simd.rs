@@ -10,7 +10,7 @@
 use hotloop_ir::print::placeholder;
 use hotloop_ir::{Loop, Stmt};
 
-use crate::dataflow::has_loop;
+use crate::dataflow::{address_taken, declared, has_loop};
 use crate::kernel::{Facts, Kernel};
 use crate::make;
 
@@ -34,8 +34,15 @@ pub fn has_only_clauses(facts: &Facts) -> bool {
         && facts.reductions.iter().all(|(place, op)| make::clause_operator(*op, &place.ty).is_some())
 }
 
-pub fn suits_simd(repeated: &Loop, facts: &Facts) -> bool {
-    !has_loop(&repeated.body) && has_only_clauses(facts)
+/// Clang lets all lanes share whatever private data it leaves in memory: an array declared in the loop, or the
+/// accumulator of a `parallel for simd`, whose address goes to the OpenMP library. Such loops need lanes of their own.
+pub fn suits_simd(kernel: &Kernel, repeated: &Loop, facts: &Facts) -> bool {
+    let private = declared(&repeated.body);
+    !has_loop(&repeated.body)
+        && has_only_clauses(facts)
+        && (facts.reductions.is_empty() || !kernel.is_shared(repeated))
+        && private.iter().all(|var| kernel.region.var(*var).ty.is_scalar())
+        && address_taken(&repeated.body).is_disjoint(&private)
 }
 
 pub fn mark_simd(kernel: &mut Kernel, repeated: Loop, facts: &Facts) -> Vec<Stmt> {

@@ -7,7 +7,7 @@ use hotloop_ir::{BinaryOp, Counter, Expr, Header, Loop, NodeMut, Place, PlaceKin
 
 use super::partial::Parts;
 use super::plan::{Piece, Plan};
-use super::{Traffic, WIDE};
+use super::{Shape, Traffic};
 use crate::dataflow::{
     Fate, Vars, any_stmt, assigned, bodies_mut, declared, fate, mentioned, mentions, reads, target, vars_in,
 };
@@ -43,48 +43,66 @@ pub fn blocks(
     counter: &Counter,
     plan: Plan,
     parts: &Parts,
-    width: usize,
+    shape: Shape,
     traffic: Traffic,
 ) -> Vec<Stmt> {
     let is_shared = kernel.is_shared(repeated);
-    let (mut before, mut body) = (Vec::new(), Vec::new());
+    let mut before = Vec::new();
     let mut iterations = make::trip_count(counter);
     if !kernel.stability.is_fixed(&iterations) || !matches!(iterations.kind, hotloop_ir::ExprKind::Cast(_)) {
         let place = bind(&mut kernel.region, &mut before, "iterations", iterations.clone());
         place.as_var().filter(|_| is_shared).into_iter().for_each(|var| kernel.bind_outside(var, iterations.clone()));
         iterations = place.load();
     }
-    let block = kernel.region.temporary("block", Type::LONG);
-    let lane_count = make::int(width as i128);
-    let left = make::apply(iterations.clone(), BinaryOp::Sub, kernel.region.read(block));
-    let lanes =
-        bind(&mut kernel.region, &mut body, "lanes", make::min(left, lane_count.clone()).cast(Type::INT)).load();
-
-    let mut crossing = Piece::crossing(&plan.pieces);
+    let (block, width) = (kernel.region.temporary("block", Type::LONG), make::int(shape.width as i128));
+    let lanes = kernel.region.temporary("lanes", Type::INT);
+    let first = kernel.region.temporary(format!("{}_first", kernel.name(counter.var)), counter.start.ty.clone());
+    let mut crossing = Piece::crossing(kernel, &plan.pieces);
     crossing.retain(|var| !plan.recomputed.iter().any(|(known, _)| known == var));
     let mut arrays = BTreeMap::new();
     let mut array_for = |var: &VarId| {
         let name = format!("{}_lanes", kernel.name(*var).trim_end_matches('_'));
-        let array = kernel.region.temporary(name, widened(&kernel.region.var(*var).ty, &lane_count));
+        let array = kernel.region.temporary(name, widened(&kernel.region.var(*var).ty, &width));
         arrays.insert(*var, array);
         declare(array)
     };
-    body.extend(crossing.iter().map(&mut array_for));
+    let declarations: Vec<Stmt> = crossing.iter().map(&mut array_for).collect();
     let mut setup: Vec<Stmt> = parts.lasting.vars.iter().map(&mut array_for).collect();
 
-    // In a variable of its own, so that the compiler sees lanes add to it in the counter's type, without wrapping.
-    let (name, start) =
-        (format!("{}_first", kernel.name(counter.var)), make::counter_at(counter, kernel.region.read(block)));
-    let first = bind(&mut kernel.region, &mut body, &name, start).load();
+    let define = |var: VarId, value: Expr| vec![declare(var), Stmt::assign(Place::var(var, value.ty.clone()), value)];
+    // The first lane's counter is in a variable, so that the compiler sees lanes add to it in its own type, unwrapped.
+    let start_at =
+        |iteration: Expr| [define(first, make::counter_at(counter, iteration)), declarations.clone()].concat();
+    let (at, lanes_value) = (kernel.region.read(block), kernel.region.read(lanes));
+    let is_whole = Expr::binary(BinaryOp::Eq, lanes_value.clone(), width.clone());
+    let left = make::min(make::apply(iterations.clone(), BinaryOp::Sub, at.clone()), width.clone()).cast(Type::INT);
+    let (first, lanes_var, lanes) = (kernel.region.read(first), lanes, lanes_value);
     let mut emitter =
-        Emitter { kernel, counter, recomputed: plan.recomputed, arrays, width: lane_count.clone(), first, lanes };
+        Emitter { kernel, counter, recomputed: plan.recomputed, arrays, width: width.clone(), first, lanes };
     setup.extend(emitter.run(&parts.lasting.start, true, Extent::Full));
     let finish = [parts.lasting.prepare.clone(), emitter.run(&parts.lasting.merge, true, Extent::Full)].concat();
-    body.extend(emitter.body(&plan.pieces, width, traffic));
 
-    let header = Counter { step: lane_count, ..Counter::upward(block, Expr::int(0, Type::LONG), iterations) };
+    let (mut end, mut tail) = (iterations.clone(), Vec::new());
+    let comment = Stmt::verbatim("/* The same, for the iterations that are left. */");
+    let body = match emitter.body(&plan.pieces, shape, traffic) {
+        (any, None) => [define(lanes_var, left), start_at(at), any].concat(),
+        (whole, Some(rest)) if is_shared => {
+            let choice = Stmt::new(StmtKind::If(is_whole, whole, [vec![comment], rest].concat()));
+            [define(lanes_var, left), start_at(at), vec![choice]].concat()
+        }
+        // With the last block outside the loop, what lanes keep from block to block can stay in registers.
+        (whole, Some(rest)) => {
+            let spare = make::apply(iterations.clone(), BinaryOp::Rem, width.clone());
+            end = make::apply(iterations, BinaryOp::Sub, spare.clone());
+            let rest = [vec![comment], define(lanes_var, spare.clone().cast(Type::INT)), start_at(end.clone()), rest];
+            tail.push(Stmt::when(make::apply(spare, BinaryOp::Gt, make::int(0)), rest.concat()));
+            [start_at(at), whole].concat()
+        }
+    };
+
+    let header = Counter { step: width, ..Counter::upward(block, Expr::int(0, Type::LONG), end) };
     let site = repeated.site.filter(|_| is_shared);
-    let blocks = make::as_stmt(Loop { site, header: Header::Counted(header), body });
+    let blocks = [vec![make::as_stmt(Loop { site, header: Header::Counted(header), body })], tail].concat();
     if is_shared {
         let facts = kernel.shared_facts();
         kernel.shared_counter = block;
@@ -93,9 +111,9 @@ pub fn blocks(
     if parts.lasting.is_per_thread {
         kernel.thread_setup.extend(setup);
         kernel.thread_finish.extend(finish);
-        return [before, vec![blocks]].concat();
+        return [before, blocks].concat();
     }
-    [before, setup, vec![blocks], finish].concat()
+    [before, setup, blocks, finish].concat()
 }
 
 /// `ty` with a last dimension for the lanes. Compilers vectorise no arrays of `bool`.
@@ -114,22 +132,22 @@ fn has_loops(pieces: &[Piece]) -> bool {
 }
 
 impl Emitter<'_, '_> {
-    fn body(&mut self, pieces: &[Piece], width: usize, traffic: Traffic) -> Vec<Stmt> {
+    /// The code for any block; or for a whole block, and for one that is not.
+    fn body(&mut self, pieces: &[Piece], shape: Shape, traffic: Traffic) -> (Vec<Stmt>, Option<Vec<Stmt>>) {
         let last_loop = pieces.iter().rposition(|piece| has_loops(std::slice::from_ref(piece)));
         let (head, tail) = pieces.split_at(last_loop.map_or(0, |at| at + 1));
-        if width >= WIDE {
-            return self.pieces(pieces, Extent::Remaining);
+        if !shape.stays_in_registers {
+            return (self.pieces(pieces, Extent::Remaining), None);
         }
         if !head.is_empty() && traffic.contiguous == 0 && !self.has_effects(head) {
             let comment =
                 Stmt::verbatim("/* In the last block, spare lanes repeat the last iteration and store nothing. */");
-            return [vec![comment], self.pieces(head, Extent::Padded), self.pieces(tail, Extent::Remaining)].concat();
+            return (
+                [vec![comment], self.pieces(head, Extent::Padded), self.pieces(tail, Extent::Remaining)].concat(),
+                None,
+            );
         }
-        // Loops of a constant length keep their lanes in registers.
-        let is_full = Expr::binary(BinaryOp::Eq, self.lanes.clone(), self.width.clone());
-        let (full, mut rest) = (self.pieces(pieces, Extent::Full), self.pieces(pieces, Extent::Remaining));
-        rest.insert(0, Stmt::verbatim("/* The same, for the iterations that are left. */"));
-        vec![Stmt::new(StmtKind::If(is_full, full, rest))]
+        (self.pieces(pieces, Extent::Full), Some(self.pieces(pieces, Extent::Remaining)))
     }
 
     fn has_effects(&self, pieces: &[Piece]) -> bool {

@@ -19,6 +19,7 @@ mod emit;
 mod exits;
 mod partial;
 mod plan;
+mod stage;
 mod tile;
 mod uniform;
 
@@ -31,11 +32,14 @@ use crate::kernel::{Facts, Kernel, narrow_scopes};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {
     pub width: usize,
+    /// Full blocks get code of their own, whose loops have a constant length.
+    pub stays_in_registers: bool,
+    pub separates_gathers: bool,
     /// Tests whether any lane takes a costly branch before running it.
     pub skips_idle_branches: bool,
 }
 
-/// Blocks this wide are not meant to stay in registers, so that their loops need no constant length.
+/// Blocks this wide amount to an interchange with the loops inside them.
 pub const WIDE: usize = 256;
 
 /// What the lanes' variables may take of a thread's stack, which can be as small as 2 MB.
@@ -101,6 +105,9 @@ pub fn spread_over_lanes(kernel: &mut Kernel, mut repeated: Loop, facts: &Facts,
 
     kernel.freshen(&mut repeated.body);
     repeated.body = exits::flatten(kernel, std::mem::take(&mut repeated.body));
+    if shape.separates_gathers && facts.histograms.is_empty() {
+        stage::Indices::of(&repeated.body, &declared(&repeated.body)).separate(kernel, &mut repeated.body);
+    }
     narrow_scopes(kernel, &mut repeated.body);
     let in_order = parts.in_order.with_histograms(kernel.facts_of(&repeated).unwrap_or(facts));
     let most_lanes = STACK_BYTES / private_bytes(kernel, &repeated.body).max(1);
@@ -126,7 +133,7 @@ pub fn spread_over_lanes(kernel: &mut Kernel, mut repeated: Loop, facts: &Facts,
     if plan.is_masked {
         kernel.did("lanes masked where iterations part ways");
     }
-    (emit::blocks(kernel, &repeated, &counter, plan, &parts, shape.width, traffic), traffic)
+    (emit::blocks(kernel, &repeated, &counter, plan, &parts, shape, traffic), traffic)
 }
 
 pub use plan::has_costly_branch;

@@ -7,6 +7,7 @@ use hotloop_ir::{
 use super::Shape;
 use super::exits::{leaving_loop, uncount};
 use super::partial::InOrder;
+use super::stage::Indices;
 use super::uniform::is_varying;
 use crate::cost;
 use crate::dataflow::{Vars, any_node, any_stmt, assigned, declared, definitions, has_loop, mentioned, one};
@@ -99,7 +100,13 @@ impl Plan {
             has_uneven_loops: false,
         };
         let mut pieces = Vec::new();
+        let (indices, mut is_gathering) = (Indices::of(body, &planner.varying), false);
         for (stmt, is_in_order) in body.iter().zip(in_order.marks(body)) {
+            let is_trivial = cost::of_straight_code(one(stmt)) < 2.0 && !indices.gathers(stmt);
+            if shape.separates_gathers && !is_trivial && !is_in_order && indices.gathers(stmt) != is_gathering {
+                is_gathering = !is_gathering;
+                start_run(&mut pieces, false);
+            }
             if is_in_order {
                 push_run(&mut pieces, stmt.clone(), true);
             } else {
@@ -118,8 +125,21 @@ impl Plan {
 fn push_run(out: &mut Vec<Piece>, stmt: Stmt, in_order: bool) {
     match out.last_mut() {
         Some(Piece::Run { stmts, in_order: last }) if *last == in_order => stmts.push(stmt),
-        _ => out.push(Piece::Run { stmts: vec![stmt], in_order }),
+        _ => {
+            start_run(out, in_order);
+            push_run(out, stmt, in_order);
+        }
     }
+}
+
+/// Declarations at the end of the last run move along, since their variables start life in the new one.
+fn start_run(out: &mut Vec<Piece>, in_order: bool) {
+    let mut stmts = Vec::new();
+    if let Some(Piece::Run { stmts: last, .. }) = out.last_mut() {
+        let declarations = last.iter().rev().take_while(|stmt| matches!(stmt.kind, StmtKind::Declare(_))).count();
+        stmts = last.split_off(last.len() - declarations);
+    }
+    out.push(Piece::Run { stmts, in_order });
 }
 
 /// Uniform code reads only read-only memory, so it can go ahead of a run that does not use what it sets.
@@ -363,8 +383,8 @@ impl Piece {
         }
     }
 
-    /// The variables that carry a value from one run to another.
-    pub fn crossing(pieces: &[Piece]) -> Vars {
+    /// The variables that need a place for each lane: arrays, and those that carry a value from one run to another.
+    pub fn crossing(kernel: &Kernel, pieces: &[Piece]) -> Vars {
         let (mut private, mut crossing) = (Vars::new(), Vars::new());
         Piece::each(pieces, &mut |piece| match piece {
             Piece::Run { stmts, .. } => {
@@ -375,6 +395,7 @@ impl Piece {
             Piece::Any { mask, .. } => crossing.extend([*mask]),
             _ => {}
         });
+        crossing.extend(private.iter().filter(|var| !kernel.region.var(**var).ty.is_scalar()));
         crossing.intersection(&private).copied().collect()
     }
 }
