@@ -31,7 +31,7 @@ static void guarded(const double *in, double *out, int width, int height) {
 
 static void periodic(const double *in, double *out, int n) {
     double energy = 0;
-    for (int i = 0; i < n; i++) { // shows: borders peeled; vector loop
+    for (int i = 0; i < n; i++) { // shows: borders peeled; lanes
         out[i] = in[(i + 1) % n] - in[(i - 1 + n) % n] / 3;
         energy += out[i] * i;
     }

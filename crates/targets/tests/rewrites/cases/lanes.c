@@ -106,6 +106,18 @@ static void own_arrays(const double *a, double *b, int n, int order) {
     show("terms", b, n);
 }
 
+static void gathered(const double *a, const double *table, double *b, int n) {
+    double total = 0;
+    for (int i = 0; i < n; i++) { // shows: lanes; vector math
+        int cell = (int)(a[i] * 10);
+        double pair[2] = {a[i], table[cell]};
+        b[i] = exp(-table[cell] * a[i]) + log(1 + pair[cell % 2]) * table[9 - cell];
+        total += erfc(b[i]);
+    }
+    printf("total %#.17g\n", total);
+    show("gathered", b, n);
+}
+
 int main(int argc, char **argv) {
     int n = atoi(argv[argc - 1]);
     double *a = values(n, 64), *b = values(n, 2);
@@ -118,5 +130,6 @@ int main(int argc, char **argv) {
     nearest(NULL, NULL, b, n, 0, 5 + n % 2);
     product(values(n * n, 7), values(n * n, 11), values(n * n, 13), n);
     own_arrays(a, b, n, 13 + n % 5);
+    gathered(a, values(10, 100), b, n);
     return 0;
 }
