@@ -51,7 +51,7 @@ static void set_up(int n, int m, int d) {
     FILL(grid, n * m, next(9));
     FILL(columns, m, next(9));
     FILL(spare, m, 0);
-    FILL(sequence, 2 * n, 0);
+    FILL(sequence, 2 * n, next(9));
     FILL(counts, n, next(9));
     FILL(maybe, d != 0, 4);
     FILL(real, n, odd_real());
@@ -65,6 +65,8 @@ static void set_up(int n, int m, int d) {
         rows[i] = NEW(int, m);
         FILL(rows[i], m, next(9));
     }
+    if (m == 8 && n > 2)
+        free(rows[n - 1]), rows[n - 1] = rows[0];
     settings.n = n, settings.m = m, settings.bias = d + 1, settings.in = in, settings.total = 3, settings.last = -1;
 }
 
@@ -82,8 +84,9 @@ static void finish(const char *name, int n, int m) {
     for (int i = 0; i < n; i++) {
         hash = hash * 31 + moved[i].x + 7 * moved[i].y + 49 * (long)moved[i].w + moved[i].v[0] - moved[i].v[1];
         MIX(rows[i], m);
-        free(rows[i]);
     }
+    for (int i = 0; i < n - (m == 8 && n > 2); i++)
+        free(rows[i]);
     printf(" %s m=%d %lx\n", name, m, hash);
     free(in), free(wide), free(table), free(pick), free(order), free(out), free(grid), free(columns), free(spare);
     free(sequence), free(counts), free(rows), free(maybe), free(real), free(reals), free(bytes), free(marks);

@@ -42,7 +42,7 @@ fn check(seed: u64) -> usize {
     let fp = if seed % 7 == 6 { FpMode::Exact } else { FpMode::Reorder };
     let analyzer = Analyzer::new(&program, fp);
     let guidance =
-        Guidance { fp, vector_bytes: 16 << (seed % 2), trip_count: Some(100.0), seconds_per_entry: Some(1e-5) };
+        Guidance { fp, vector_bytes: 16 << (seed % 3), trip_count: Some(100.0), seconds_per_entry: Some(1e-5) };
     let loops: Vec<Marked> = (program.loop_ids())
         .filter(|site| first_line(&program, *site).contains("// random"))
         .filter_map(|site| {
@@ -51,8 +51,8 @@ fn check(seed: u64) -> usize {
         .collect();
     write_variants(&program, &loops, &folder, name);
 
-    let ((c, cpp), tuning) =
-        [(COMPILERS[0], SANITIZERS), (COMPILERS[0], "-O2"), (COMPILERS[1], "-O2")][seed as usize % 3];
+    let (family, tuning) = [(0, SANITIZERS), (0, "-O2"), (1, "-O2"), (0, "-O0")][seed as usize % 4];
+    let (c, cpp) = COMPILERS[family];
     let with = |more: &str| flags.iter().cloned().chain(more.split(' ').map(String::from)).collect::<Vec<_>>();
     let (compiler, original, rewritten) =
         (if is_cpp { cpp } else { c }, folder.join("original"), folder.join("rewritten"));

@@ -32,11 +32,11 @@ pub fn program(seed: u64, nests: usize, is_cpp: bool) -> String {
         let [above, before, after] = [&mut writer.above, &mut writer.before, &mut writer.after].map(std::mem::take);
         writer.updates.clear();
         writeln!(text, "\n{above}static void nest{number}({PARAMETERS}) {{\n{before}{nest}{after}}}").unwrap();
-        let input = if writer.dice.one_in(6) { "m == 5 ? counts : in" } else { "in" };
-        let output = if input == "in" { "out" } else { "counts" };
-        let call = format!("nest{number}(n, m, d, {input}, {output}, grid, &settings)");
-        let overlap = if input == "in" { "" } else { "if (m == 5) d = 1; " };
-        writeln!(calls, "{overlap}set_up(n, m, d), {call}, finish(\"nest{number}\", n, m);").unwrap();
+        let overlaps = [("counts", "counts"), ("sequence + (n > 0)", "sequence"), ("sequence", "sequence + (n > 0)")];
+        let (input, output) = overlaps.get(writer.dice.below(12)).unwrap_or(&("in", "out"));
+        // Only a nonzero `d` keeps the risky values safe once the input can grow.
+        let call = format!("nest{number}(n, m, d, d && m < 9 ? {input} : in, {output}, grid, &settings)");
+        writeln!(calls, "set_up(n, m, d), {call}, finish(\"nest{number}\", n, m);").unwrap();
     }
     let shapes = "for (int shape = 0; shape < 6; shape++) {\nint m = \"013589\"[shape] - '0' + shape / 5 * 28, d = shape % 2 * 2;";
     text + &format!("\nint main(int argc, char **argv) {{\nint n = atoi(argv[argc - 1]);\n{shapes}\n{calls}}}\n}}\n")
@@ -103,14 +103,14 @@ impl Writer {
             10 if ty != "size_t" => (format!("{own} = 0; i < n - 2L; i++"), String::new()),
             _ => (format!("{own} = 0; i < n; i++"), String::new()),
         };
-        let steps = if self.dice.one_in(20) { "for (int t = 0; t < m; t++) // random\n" } else { "" };
+        let steps = if self.dice.one_in(10) { "for (int t = 0; t < m; t++) // random\n" } else { "" };
         if steps.is_empty() && self.dice.one_in(8) {
             let (cursor, step) = (self.outer("int", "k", "0"), self.dice.pick(&["++", " += 2"]));
             self.dice.one_in(2).then(|| self.print(&cursor));
             writeln!(first, "sequence[{cursor}] = {};\n{cursor}{step};", self.dice.small(&scope)).unwrap();
         }
         scope.jumps.push("continue;".into());
-        let body = self.block(&scope, 3);
+        let body = if steps.is_empty() { self.block(&scope, 3) } else { self.block(&scope, 1) + "out[i] = out[i] * 3 % 7 + t;\n" };
         format!("{steps}for ({header}) {{ {}\n{first}{body}}}\n", if steps.is_empty() { "// random" } else { "" })
     }
 
@@ -124,7 +124,7 @@ impl Writer {
     }
 
     fn statement(&mut self, scope: &mut Scope, depth: usize) -> String {
-        match self.dice.below(23) {
+        match self.dice.below(27) {
             0..=5 if depth > 0 => {
                 let start = if self.dice.one_in(2) { self.scalar(scope) } else { String::new() };
                 start + &self.repeat(scope, depth - 1)
@@ -150,6 +150,7 @@ impl Writer {
             14 | 15 => self.effect(scope),
             16 => self.assignment(scope),
             17 | 18 if depth > 0 => self.search(scope),
+            20..=23 if depth > 1 && !scope.has_long_loop => self.pairs(scope),
             19 if !scope.is_callee => self.walk(scope),
             _ => self.scalar(scope),
         }
@@ -219,6 +220,27 @@ impl Writer {
             "{own_best} = 1;\n{own_at} = -1;\nfor (int {j} = 0; {j} < {size}; {j}++) {{\n{first}\n{ty} v = {value} % 5;\n\
              if (v {test} {best}) {{ {best} = v; {at} = {j}; }}\n}}"
         )
+    }
+
+    /// Inner loops that read every record, or one row again and again, which rewrites may copy first.
+    fn pairs(&mut self, scope: &mut Scope) -> String {
+        let (start, [j, k]) = (self.scalar(scope), ["j", "k"].map(|stem| self.name(stem)));
+        let (sum, mut inner) = (scope.scalars[scope.scalars.len() - 1].clone(), scope.clone());
+        let first = self.dice.pick(&["0", "0", "1", "i", "i + 1"]);
+        let mut header = format!("for (int {j} = {first}; {j} < {}; {j}++) {{\n", self.dice.pick(&["n", "n", "n - 1"]));
+        inner.counters.push((j.clone(), Range::N));
+        inner.jumps = vec!["continue;".into(), "break;".into()];
+        inner.has_long_loop = true;
+        let mut value = format!("cells[{j}].x - (int)cells[{j}].w");
+        let has_rows = self.dice.one_in(2);
+        if has_rows {
+            writeln!(header, "for (int {k} = {}; {k} < m; {k}++) {{", self.dice.below(2)).unwrap();
+            value = format!("table[i * m + {k}] - table[{j} * m + {k}]");
+            inner.counters.push((k, Range::M));
+        }
+        let skip = self.dice.pick(&[String::new(), format!("if ({j} == i) continue;\n"), format!("if ({j} != d)\n")]);
+        let more = if self.dice.one_in(2) { self.statement(&mut inner, 0) } else { String::new() };
+        format!("{start}{header}{skip}{sum} += {value};\n{more}\n}}{}", if has_rows { "}" } else { "" })
     }
 
     /// An inner loop that fills a row through a cursor.
