@@ -34,6 +34,7 @@ pub fn plan(kernel: &mut Kernel, nest: &Nest, collapses: bool) -> Result<InPlace
     let start_holds = kernel.stability.is_invariant(Node::Expr(&nest.counter.start), &changed_by(&region.root));
     if !matches!(site.form, LoopForm::For { is_canonical: true } | LoopForm::RangeFor)
         || !start_holds
+        || make::converts_twice(&nest.counter)
         || site.setup.is_some()
     {
         return Err("OpenMP does not take a loop with this header".into());
@@ -66,6 +67,9 @@ pub fn plan(kernel: &mut Kernel, nest: &Nest, collapses: bool) -> Result<InPlace
         .ok_or("the extent of an array that it accumulates into is unknown")?;
     for copy in copies {
         plan.must_run = true;
+        // The printer can't see the stores in the loop's text. Naming the copy keeps it from pointing to `const`.
+        let name = placeholder(copy.var);
+        kernel.thread_setup.push(Stmt::verbatim(format!("/* The loop works on {name}, this thread's copy. */")));
         for used in &copy.buffer.uses {
             plan.renamings.extend(text.bases(used, &copy)?.into_iter().map(|span| (span, copy.var)));
         }

@@ -2,7 +2,8 @@
 
 use hotloop_analysis::ReductionOp;
 use hotloop_ir::{
-    BinaryOp, Counter, Expr, ExprKind, Loop, MathFn, NodeMut, Place, Region, Stmt, StmtKind, Type, UnaryOp, VarId,
+    BinaryOp, Counter, Expr, ExprKind, Header, Loop, MathFn, NodeMut, Place, Region, Stmt, StmtKind, Type, UnaryOp,
+    VarId,
 };
 
 pub fn int(value: i128) -> Expr {
@@ -146,6 +147,22 @@ pub fn counts_down(counter: &Counter) -> bool {
 pub fn bound_may_wrap(counter: &Counter) -> bool {
     counter.start.ty != counter.bound.ty
         && matches!(counter.start.ty, Type::Int(int) if int.bits() < if int.signed { 32 } else { 64 })
+}
+
+/// Whether g++ refuses the loop's test under a directive, as it does where a narrow counter is converted twice.
+pub fn converts_twice(counter: &Counter) -> bool {
+    let is_narrow = matches!(counter.start.ty, Type::Int(int) if int.bits() < 32);
+    is_narrow && counter.bound.ty != Type::INT && counter.bound.ty != counter.start.ty
+}
+
+/// Makes the test of a loop that runs, and whose bound therefore fits its counter, one that every compiler takes.
+pub fn suit_directive(stmt: &mut Stmt) {
+    if let StmtKind::Loop(repeated) = &mut stmt.kind
+        && let Header::Counted(counter) = &mut repeated.header
+        && converts_twice(counter)
+    {
+        counter.bound = counter.bound.clone().cast(Type::INT);
+    }
 }
 
 /// The end of a loop that counts up by one, as the first value that it does not reach.

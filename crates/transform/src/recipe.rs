@@ -90,7 +90,8 @@ pub fn apply<'p>(nest: &Nest<'p>, root: Loop, recipe: Recipe) -> Result<Draft<'p
 
     let at = shared_position(&kernel, &code)?;
     let after = code.split_off(at + 1);
-    let shared = code.remove(at);
+    let mut shared = code.remove(at);
+    make::suit_directive(&mut shared);
     if let (Some(team), Some(counter)) = (&mut team, shared.as_loop().and_then(Loop::counter)) {
         team.needs_order |= threads::needs_static_schedule(counter);
     }

@@ -54,7 +54,9 @@ pub fn mark_simd(kernel: &mut Kernel, repeated: Loop, facts: &Facts) -> Vec<Stmt
     }
     let doubtful = repeated.counter().filter(|counter| make::bound_may_wrap(counter));
     let runs = doubtful.map(|counter| make::continues(counter, counter.start.clone()));
-    let code = vec![Stmt::verbatim(format!("#pragma omp simd{}", reduction_clauses(facts))), make::as_stmt(repeated)];
+    let mut repeated = make::as_stmt(repeated);
+    make::suit_directive(&mut repeated);
+    let code = vec![Stmt::verbatim(format!("#pragma omp simd{}", reduction_clauses(facts))), repeated];
     match runs {
         Some(runs) => vec![Stmt::when(runs, code)],
         None => code,

@@ -82,6 +82,8 @@ int main(int argc, char **argv) {
     }
     for (double &sum : sums) // shows: threads; vector loop
         sum = std::log(1 + sum);
+    for (unsigned short i = 0; i < sums.size(); i++) // shows: threads; vector loop
+        sums[i] += i;
     show("sums", sums.data(), n);
     printf("%#.17g %ld\n", weighted(sums), weighted(std::vector<long>(n, 3)));
 }

@@ -178,6 +178,15 @@ static void contest_at_the_border(const double *in, double *out, int n) {
     printf("border %d\n", at);
 }
 
+static void scratch_on_the_heap(const double *in, double *out, double *scratch, int n) {
+    for (int i = 0; i < n; i++) { // shows: a copy of `scratch`
+        for (int j = 0; j < n; j++)
+            scratch[j] = in[j] + i;
+        out[i] = scratch[n - 1 - i];
+    }
+    show("scratch", out, n);
+}
+
 int main(int argc, char **argv) {
     int n = atoi(argv[argc - 1]);
     double *in = values(n, 10), *out = values(n, 2), *peaks = values(n, 1);
@@ -202,5 +211,6 @@ int main(int argc, char **argv) {
     decided_flag(argc > 9 ? in : 0, n);
     negative_bounds(in, out, n);
     contest_at_the_border(in, out, n);
+    scratch_on_the_heap(in, out, malloc(sizeof(double) * n), n);
     return 0;
 }

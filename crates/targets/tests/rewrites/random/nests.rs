@@ -110,7 +110,11 @@ impl Writer {
             writeln!(first, "sequence[{cursor}] = {};\n{cursor}{step};", self.dice.small(&scope)).unwrap();
         }
         scope.jumps.push("continue;".into());
-        let body = if steps.is_empty() { self.block(&scope, 3) } else { self.block(&scope, 1) + "out[i] = out[i] * 3 % 7 + t;\n" };
+        let body = if steps.is_empty() {
+            self.block(&scope, 3)
+        } else {
+            self.block(&scope, 1) + "out[i] = out[i] * 3 % 7 + t;\n"
+        };
         format!("{steps}for ({header}) {{ {}\n{first}{body}}}\n", if steps.is_empty() { "// random" } else { "" })
     }
 
