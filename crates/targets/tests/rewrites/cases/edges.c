@@ -187,6 +187,19 @@ static void scratch_on_the_heap(const double *in, double *out, double *scratch, 
     show("scratch", out, n);
 }
 
+static void overflow_in_idle_lanes(const double *in, double *out, int n) {
+    for (int i = 0; i < n; i++) { // shows: lanes masked
+        double sum = 0;
+        if (i + in[i] < 5) {
+            int large = i * 400000000;
+            for (int j = 0; j < n; j++)
+                sum += (large >> 20) + j;
+        }
+        out[i] = sum;
+    }
+    show("overflow", out, n);
+}
+
 int main(int argc, char **argv) {
     int n = atoi(argv[argc - 1]);
     double *in = values(n, 10), *out = values(n, 2), *peaks = values(n, 1);
@@ -212,5 +225,6 @@ int main(int argc, char **argv) {
     negative_bounds(in, out, n);
     contest_at_the_border(in, out, n);
     scratch_on_the_heap(in, out, malloc(sizeof(double) * n), n);
+    overflow_in_idle_lanes(in, out, n);
     return 0;
 }

@@ -80,7 +80,7 @@ impl Dice {
         })
     }
 
-    /// An element of the input, as an `int` below 10.
+    /// An element of the input, as an `int`; below 10 unless the output overlaps it.
     pub fn input(&mut self, scope: &Scope) -> String {
         let row = self.index(scope, Range::N).unwrap_or_default();
         match (self.below(12), self.index(scope, Range::M)) {
@@ -151,7 +151,8 @@ impl Dice {
 
     /// An `int` below 100.
     pub fn small(&mut self, scope: &Scope) -> String {
-        if self.one_in(4) { self.input(scope) } else { format!("{} % 97", self.value(scope, 2)) }
+        let value = if self.one_in(4) { self.input(scope) } else { self.value(scope, 2) };
+        format!("{value} % 97")
     }
 
     pub fn element(&mut self, scope: &Scope) -> Option<String> {

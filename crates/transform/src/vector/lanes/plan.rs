@@ -122,6 +122,16 @@ impl Plan {
     }
 }
 
+/// Whether `value` may well overflow in a lane that is masked off, which a compiler may take as proof that none runs.
+fn has_large_factor(value: &Expr) -> bool {
+    Node::Expr(value).any(&mut |node| match node {
+        Node::Expr(Expr { kind: ExprKind::Binary(BinaryOp::Mul, left, right), ty: Type::INT, .. }) => {
+            [left, right].iter().any(|factor| factor.as_int().is_some_and(|factor| factor.abs() > 1 << 16))
+        }
+        _ => false,
+    })
+}
+
 fn push_run(out: &mut Vec<Piece>, stmt: Stmt, in_order: bool) {
     match out.last_mut() {
         Some(Piece::Run { stmts, in_order: last }) if *last == in_order => stmts.push(stmt),
@@ -190,7 +200,8 @@ impl Planner<'_, '_> {
         match &stmt.kind {
             StmtKind::Assign(place, value) => {
                 let mut stmt = stmt.clone();
-                let recomputable = place.as_var().filter(|var| self.settled.contains(var) && self.is_subscript(value));
+                let is_safe = self.is_subscript(value) && (mask.is_none() || !has_large_factor(value));
+                let recomputable = place.as_var().filter(|var| self.settled.contains(var) && is_safe);
                 NodeMut::Stmt(&mut stmt).children(&mut |child| self.share(child, recomputable.is_some(), out));
                 match (recomputable, &stmt.kind) {
                     (Some(var), StmtKind::Assign(_, value)) => self.recomputed.push((var, value.clone())),
