@@ -94,7 +94,7 @@ fn private_clauses(kernel: &Kernel, nest: &Nest, facts: &Facts) -> Result<String
     for (var, it) in facts.privates.iter().filter_map(|it| Some((it.place.as_var()?, it))) {
         // A container's copy must have its size, and an array keeps the elements that the loop does not write.
         let is_plain = matches!(&it.place.ty, hotloop_ir::Type::Array(array) if array.element.is_scalar());
-        let is_copied = !it.place.ty.is_scalar() && !(is_plain && it.last_value == LastValue::Dead);
+        let is_copied = !(it.place.ty.is_scalar() || is_plain && it.last_value == LastValue::Dead);
         first.extend(is_copied.then_some(var));
         match it.last_value {
             LastValue::Dead => private.extend((!is_copied).then_some(var)),

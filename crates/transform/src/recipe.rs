@@ -63,7 +63,8 @@ pub fn apply<'p>(nest: &Nest<'p>, root: Loop, recipe: Recipe) -> Result<Draft<'p
     };
 
     kernel.may_round = may_round;
-    let mut code = privatise(&mut kernel, root).map_err(|_| "the last value of a variable can't be traced")?;
+    let mut code =
+        privatise(&mut kernel, Box::new(root)).map_err(|_| "the last value of a variable can't be traced")?;
     let mut team = threads.then(Team::default);
     if let Some(team) = &mut team {
         kernel.did("threads");
@@ -152,7 +153,7 @@ fn simplify(kernel: &mut Kernel, code: &mut Vec<Stmt>) {
     for stmt in nest.iter_mut().filter(|stmt| stmt.as_loop().is_some()) {
         for body in bodies_mut(stmt) {
             outer_loops_first(body, &mut |stmt| match stmt.kind {
-                StmtKind::Loop(inner) => privatise(kernel, *inner).unwrap_or_else(|inner| vec![make::as_stmt(inner)]),
+                StmtKind::Loop(inner) => privatise(kernel, inner).unwrap_or_else(|inner| vec![make::as_stmt(*inner)]),
                 _ => vec![stmt],
             });
             narrow_scopes(kernel, body);

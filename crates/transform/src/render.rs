@@ -34,9 +34,7 @@ pub struct Knobs {
     /// A positive `long`: run at most this many of the first iterations, to tune a long loop on a part of it. Used only
     /// if the loop [`can_stop_early`].
     pub iterations: Option<String>,
-    /// Starts threads however little work there is, so that a check on a small input exercises them.
-    pub always_threads: bool,
-    /// A truth value that does the same at run time.
+    /// A truth value that starts threads however little work there is, so that a check on a small input exercises them.
     pub forces_threads: Option<String>,
 }
 
@@ -104,8 +102,8 @@ pub fn render(nest: &Nest, recipe: Recipe, threshold: &Threshold, knobs: &Knobs)
     }
     let mut draft = recipe::apply(nest, root, recipe)?;
     let is_vectorised = draft.vectorised.loops() > 0;
-    let worth_threads = threshold.condition(is_vectorised).filter(|_| !knobs.always_threads);
-    let worth_threads = worth_threads.filter(|it| draft.team.is_some() && draft.kernel.constant(it) != Some(1));
+    let worth_threads =
+        threshold.condition(is_vectorised).filter(|it| draft.team.is_some() && draft.kernel.constant(it) != Some(1));
     let mut needs_omp = !draft.kernel.allocations.is_empty() && draft.team.is_some();
 
     // The directives add variables, so they come before the printer, with a gap for the one expression in them.
@@ -214,7 +212,7 @@ fn guarded(
     let is_bare = code.len() == 2
         && !make::bound_may_wrap(&nest.counter)
         && matches!(code[0].kind, StmtKind::Verbatim(_))
-        && (is_in_place && !draft.must_run || !is_in_place);
+        && !(is_in_place && draft.must_run);
     let runs = if (has_tests || !is_bare) && kernel.constant(&runs) != Some(1) {
         printer.expr(&runs).map_err(unprintable)?
     } else {

@@ -36,7 +36,6 @@ impl Draft {
                 marker: Some(replay::MARKER.into()),
                 forces_threads: Some(replay::FORCES_THREADS.into()),
                 iterations: hot.iterations.map(|_| replay::ITERATIONS.into()),
-                always_threads: false,
             };
             let mut variants = Vec::new();
             let mut supports = BTreeMap::from([(0, Support { needs: hot.watch.needs.clone(), ..Support::default() })]);

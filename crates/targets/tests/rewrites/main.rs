@@ -59,7 +59,8 @@ fn write_variants(program: &Program, loops: &[Marked], folder: &Path, name: &str
         for (case, candidate) in candidates.iter().enumerate() {
             let marker = Some(format!("fputs(\"<{number}>\", stderr);"));
             let schedule = (case % 2 == 1).then(|| "dynamic, 3".into());
-            let rewrite = candidate.render(&Knobs { marker, schedule, always_threads: true, ..Knobs::default() });
+            let rewrite =
+                candidate.render(&Knobs { marker, schedule, forces_threads: Some("1".into()), ..Knobs::default() });
             text.extend(format!("case {case}: {{ /* {} */\n{}\n}} break;\n", candidate.name, rewrite.text).bytes());
             supports.push((*site, rewrite.support));
         }

@@ -19,7 +19,7 @@ use crate::dataflow::{address_taken, bodies_mut, changed_by, counter_of, mention
 use crate::make::{self, bind, declare};
 
 /// The code for an independent loop; the loop unchanged, as the error, where its last values can't be kept.
-pub fn privatise(kernel: &mut Kernel, mut repeated: Loop) -> Result<Vec<Stmt>, Loop> {
+pub fn privatise(kernel: &mut Kernel, mut repeated: Box<Loop>) -> Result<Vec<Stmt>, Box<Loop>> {
     let (Some(old_key), Some(mut counter)) = (key(&repeated), repeated.counter().cloned()) else {
         return Err(repeated);
     };
@@ -74,7 +74,7 @@ pub fn privatise(kernel: &mut Kernel, mut repeated: Loop) -> Result<Vec<Stmt>, L
     repeated.header = Header::Counted(counter.clone());
 
     // Redirecting in the whole statement keeps the loop's own facts in step.
-    let mut code = [make::as_stmt(repeated)];
+    let mut code = [make::as_stmt(*repeated)];
     let (mut prologue, mut epilogue) = (Vec::new(), Vec::new());
     for induction in inductions {
         let (outer, own) = (kernel.region.place(induction.var), kernel.twin(induction.var));

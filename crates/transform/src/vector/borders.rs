@@ -216,7 +216,7 @@ impl Folder<'_, '_> {
             ExprKind::Binary(op, left, right) if op.is_comparison() && left.ty.is_int() => {
                 let (left_value, right_value) = (self.linear(left), self.linear(right));
                 // Unsigned operands compare as their values only where these are not negative.
-                if !is_signed(&left.ty) && !(self.stays_positive(&left_value) && self.stays_positive(&right_value)) {
+                if !(is_signed(&left.ty) || self.stays_positive(&left_value) && self.stays_positive(&right_value)) {
                     return None;
                 }
                 self.decide(*op, &left_value.plus(&right_value, -1)?).map(Expr::truth)
