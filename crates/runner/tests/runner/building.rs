@@ -7,7 +7,7 @@ use crate::{Project, compilers};
 fn a_mixed_program_in_several_folders_builds_from_its_copy() {
     let main = r#"#include <cstdio>
         #include <limit.h>
-        #include "../shared/root.h"
+        #include "../common/root.h"
         #ifndef __clang__
         #include "only_gcc.h"
         #endif
@@ -15,8 +15,8 @@ fn a_mixed_program_in_several_folders_builds_from_its_copy() {
     let files = [
         ("app/main.cpp", main),
         ("app/only_gcc.h", ""),
-        ("shared/root.h", r#"extern "C" double root(double);"#),
-        ("shared/root.c", "#include <math.h>\ndouble root(double class) { return cbrt(class); }"),
+        ("common/root.h", r#"extern "C" double root(double);"#),
+        ("common/root.c", "#include <math.h>\ndouble root(double class) { return cbrt(class); }"),
         ("my headers/limit.h", "#define LIMIT 27"),
     ];
     let project = Project::new(&files, &["-I", "HOME/my headers", "-std=c99", "-std=c++11"]);
