@@ -10,7 +10,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,12 +31,15 @@ class Run:
     """Of the largest single process that the command was or waited for."""
 
 
-def run(command: Command, folder: Path) -> Run:
-    """A command that outlives TIME_LIMIT is killed."""
+def run(command: Command, folder: Path, environment: Mapping[str, str] | None = None) -> Run:
+    """`environment` adds to the inherited one. A command that outlives TIME_LIMIT is killed."""
+    variables = {**os.environ, **(environment or {})}
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         start = time.perf_counter()
         try:
-            process = subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=output, stderr=errors)
+            process = subprocess.Popen(
+                command, cwd=folder, env=variables, stdin=subprocess.DEVNULL, stdout=output, stderr=errors
+            )
         except OSError as error:
             return Run(127, "", str(error), 0, 0)
         watchdog = threading.Timer(TIME_LIMIT, os.kill, [process.pid, signal.SIGKILL])
@@ -58,7 +61,7 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def common_options(description: str | None) -> argparse.ArgumentParser:
+def common_options(description: str | None, repeats: int = 5) -> argparse.ArgumentParser:
     def binary(text: str) -> Path:
         if not Path(text).is_file():
             raise argparse.ArgumentTypeError(f"{text} does not exist: build it with `cargo build --release`")
@@ -67,7 +70,9 @@ def common_options(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     default = str(ROOT / "target/release/hotloop")
     parser.add_argument("--hotloop", type=binary, default=default, help="the binary (default: the release build)")
-    parser.add_argument("--repeats", type=positive, default=5, help="timed runs of each program (default: 5)")
+    parser.add_argument(
+        "--repeats", type=positive, default=repeats, help=f"timed runs of each program (default: {repeats})"
+    )
     return parser
 
 

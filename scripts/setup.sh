@@ -9,7 +9,7 @@ components=()
 case "$*" in
   "") ;;
   --dev)
-    packages+=(libclang-rt-19-dev libpolly-19-dev python3-venv)
+    packages+=(libclang-rt-19-dev libopenblas-dev libpolly-19-dev python3-venv)
     components+=(rustfmt clippy)
     ;;
   *)
