@@ -41,7 +41,7 @@ pub fn run() -> Result<(), Failure> {
 }
 
 fn machine(compiler: Option<&Compiler>) -> Result<String, Failure> {
-    let Machine { cores, threads } = Machine::detect();
+    let Machine { cores, threads, .. } = Machine::detect();
     let bytes = compiler.map(|compiler| compiler.vector_bytes(&["-march=native".into()])).transpose()?;
     let vectors = bytes.map_or(String::new(), |bytes| format!(", vectors: {} bits", bytes * 8));
     Ok(format!("\ncores: {cores}, threads: {threads}{vectors}\n"))

@@ -3,6 +3,7 @@
 mod analyze;
 mod doctor;
 mod optimize;
+mod poly;
 mod query;
 mod sources;
 
@@ -29,6 +30,8 @@ enum Command {
     Analyze(analyze::Args),
     /// List the places that match a pattern, such as 'f:FnDef => l:ForLoop'
     Query(query::Args),
+    /// Rewrite a function's affine loop nests by a cost model; runs nothing
+    Poly(poly::Args),
     /// Show what is installed, what each tool enables, and how to get the rest
     Doctor,
 }
@@ -52,6 +55,7 @@ fn run(command: Command) -> Result<(), Failure> {
         Command::Optimize(args) => optimize::run(*args),
         Command::Analyze(args) => analyze::run(args),
         Command::Query(args) => query::run(args),
+        Command::Poly(args) => poly::run(args),
         Command::Doctor => doctor::run(),
     }
 }

@@ -3,11 +3,13 @@
 mod cpu;
 pub mod engine;
 mod event;
+mod guess;
 mod options;
 mod publish;
 mod result;
 
 pub use event::Event;
+pub use guess::{Request, Rewritten, rewrite_nests};
 use hotloop_analysis::Analyzer;
 use hotloop_source::Model;
 pub use options::Options;

@@ -1,6 +1,6 @@
 //! The owner of isl's objects, and of its limit on work.
 
-use std::ffi::c_int;
+use std::ffi::{CStr, CString, c_char, c_int};
 use std::ptr::NonNull;
 
 use crate::ffi;
@@ -45,6 +45,16 @@ impl Drop for Context {
 /// Reads an `isl_bool`.
 pub(crate) fn truth(value: c_int) -> Result<bool, Error> {
     if value < 0 { Err(Error) } else { Ok(value > 0) }
+}
+
+pub(crate) fn c_text(text: &str) -> Result<CString, Error> {
+    CString::new(text).map_err(|_| Error)
+}
+
+/// # Safety
+/// `name` is null, or ends in a zero.
+pub(crate) unsafe fn name(name: *const c_char) -> Result<String, Error> {
+    if name.is_null() { Err(Error) } else { Ok(unsafe { CStr::from_ptr(name) }.to_string_lossy().into()) }
 }
 
 /// One reference to an object of isl, with the function that releases it.

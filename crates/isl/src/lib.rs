@@ -2,12 +2,16 @@
 
 #![allow(unsafe_code)]
 
+mod ast;
 mod constraint;
 mod context;
 mod ffi;
+mod schedule;
 mod set;
 mod value;
 
+pub use ast::{Ast, AstExpr, Operator};
 pub use constraint::Constraint;
 pub use context::{Context, Error};
+pub use schedule::{Fusion, Problem, Row, Schedule};
 pub use set::Set;

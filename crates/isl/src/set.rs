@@ -1,19 +1,26 @@
 //! Sets of integer points.
 
-use std::ffi::{CString, c_uint};
+use std::ffi::c_uint;
 
-use crate::context::{Owned, truth};
+use crate::context::{Owned, c_text, truth};
 use crate::{Constraint, Context, Error, constraint, ffi, value};
 
 pub struct Set<'c> {
-    object: Owned<ffi::Set>,
-    context: &'c Context,
+    pub(crate) object: Owned<ffi::Set>,
+    pub(crate) context: &'c Context,
+}
+
+impl Clone for Set<'_> {
+    fn clone(&self) -> Self {
+        // SAFETY: copying a live set only counts one more reference to it, and so can't fail.
+        unsafe { Set::adopt(self.context, ffi::isl_set_copy(self.object.raw())).expect("a live set") }
+    }
 }
 
 impl<'c> Set<'c> {
     /// Reads isl's notation: `{ [i, j] : 0 <= i < j }`.
     pub fn parse(context: &'c Context, text: &str) -> Result<Set<'c>, Error> {
-        let text = CString::new(text).map_err(|_| Error)?;
+        let text = c_text(text)?;
         // SAFETY: the text ends in a zero, and the result is ours.
         unsafe { Set::adopt(context, context.call(|raw| ffi::isl_set_read_from_str(raw, text.as_ptr()))) }
     }
@@ -98,6 +105,11 @@ impl<'c> Set<'c> {
         self.transform(ffi::isl_set_coalesce)
     }
 
+    /// The values of the parameters for which it has a point.
+    pub fn params(&self) -> Result<Set<'c>, Error> {
+        self.transform(ffi::isl_set_params)
+    }
+
     /// A superset that needs no existential variables.
     pub fn remove_divs(&self) -> Result<Set<'c>, Error> {
         self.transform(ffi::isl_set_remove_divs)
@@ -126,7 +138,7 @@ impl<'c> Set<'c> {
         Ok(Set { object: unsafe { Owned::new(raw, ffi::isl_set_free)? }, context })
     }
 
-    fn check_context(&self, other: &Set) -> Result<(), Error> {
+    pub(crate) fn check_context(&self, other: &Set) -> Result<(), Error> {
         if std::ptr::eq(self.context, other.context) { Ok(()) } else { Err(Error) }
     }
 

@@ -17,13 +17,14 @@ pub(crate) unsafe fn make(context: *mut ffi::Ctx, value: i128) -> *mut ffi::Val 
 }
 
 /// # Safety
-/// `raw` is null, or a reference to an integer that the caller owns and gives up.
+/// `raw` is null, or a reference to a value that the caller owns and gives up.
 pub(crate) unsafe fn take(raw: *mut ffi::Val) -> Result<i128, Error> {
     let mut chunks = [0u64; 2];
     // SAFETY: the value is live, and is only copied out if it fits.
     unsafe {
         let value = Owned::new(raw, ffi::isl_val_free)?;
-        if !(0..=2).contains(&ffi::isl_val_n_abs_num_chunks(value.raw(), CHUNK))
+        if ffi::isl_val_is_int(value.raw()) <= 0
+            || !(0..=2).contains(&ffi::isl_val_n_abs_num_chunks(value.raw(), CHUNK))
             || ffi::isl_val_get_abs_num_chunks(value.raw(), CHUNK, chunks.as_mut_ptr()) < 0
         {
             return Err(Error);

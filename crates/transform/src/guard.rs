@@ -72,8 +72,14 @@ fn operand(text: &str) -> String {
     if text.contains("||") || text.contains('?') { format!("({text})") } else { text.to_owned() }
 }
 
-fn all_of(terms: &[String]) -> String {
-    if terms.is_empty() { "1".to_owned() } else { terms.join(" && ") }
+/// `terms` joined by `&&`, on as many lines as they need.
+pub fn all_of(terms: &[String]) -> String {
+    let mut text = terms.first().cloned().unwrap_or("1".into());
+    for term in terms.iter().skip(1) {
+        let is_long = text.lines().next_back().map_or(0, str::len) + term.len() > 90;
+        text += &format!("{}&& {term}", if is_long { "\n\t" } else { " " });
+    }
+    text
 }
 
 /// The operands of `&&` that test a guard without walks.

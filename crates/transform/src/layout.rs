@@ -64,3 +64,20 @@ fn indented(text: &BStr, by: &[u8]) -> BString {
     }
     out
 }
+
+/// The comment that heads rewritten code.
+pub fn comment(steps: &[String]) -> String {
+    let mut lines = vec![String::from("/* hotloop:")];
+    for (at, step) in steps.iter().enumerate() {
+        let step = format!(
+            " {}{}",
+            step.replace("*/", "* /").replace("/*", "/ *"),
+            if at + 1 == steps.len() { "." } else { ";" }
+        );
+        match lines.last_mut().filter(|line| line.len() + step.len() <= 100) {
+            Some(line) => *line += &step,
+            None => lines.push(format!(" *{step}")),
+        }
+    }
+    lines.join("\n") + " */\n"
+}

@@ -3,8 +3,10 @@
 //! A [`Nest`] is a loop with its proof. A [`Recipe`] names the rewrites to make, and [`render`] makes them and prints
 //! the result behind its guards.
 
+pub mod affine;
 mod cost;
 mod dataflow;
+mod fallback;
 pub mod guard;
 mod in_place;
 mod interchange;
@@ -14,6 +16,7 @@ mod make;
 mod recipe;
 mod render;
 mod scalar;
+mod shorten;
 pub mod support;
 mod threads;
 mod vector;
@@ -22,6 +25,7 @@ pub mod watch;
 pub use interchange::interchanged;
 pub use kernel::Nest;
 pub use recipe::Recipe;
-pub use render::{Knobs, Rendered, can_stop_early, original, render};
+pub use render::{Knobs, Rendered, render};
+pub use shorten::Shortening;
 pub use threads::{Threshold, threshold};
 pub use vector::{Vectorised, Vectors};

@@ -1,26 +1,18 @@
 //! Prints a rewritten nest behind its guards, with the user's loop as the fallback.
-//!
-//! ```text
-//! /* hotloop: what was done. */
-//! if (the loop runs && the proof's guards && the rewrites' assumptions && their memory is there) {
-//!     rewritten code
-//! } else {
-//!     the user's loop
-//! }
-//! ```
 
 use bstr::{BString, ByteSlice};
-use hotloop_ir::print::{Printer, Unprintable, placeholder};
-use hotloop_ir::{BinaryOp, Expr, ExprKind, Header, LoopForm, Node, Stmt, StmtKind, Type};
-use hotloop_source::{Edit, Span};
+use hotloop_ir::print::{Printer, Unprintable};
+use hotloop_ir::{BinaryOp, Header, Stmt, StmtKind};
+use hotloop_source::Edit;
 
-use crate::dataflow::changed_by;
+use crate::fallback::{Tests, behind};
 use crate::kernel::Nest;
 use crate::recipe::{self, Draft, Recipe};
+use crate::shorten::Shortening;
 use crate::support::{EXACT_VECTOR_MATH, Support, VECTOR_MATH};
 use crate::threads::{Settings, Threshold};
 use crate::vector::{Vectorised, reduction_clauses};
-use crate::{guard, layout, make};
+use crate::{layout, make};
 
 /// The choices that do not change a rewrite's shape. Each is C text, so that a harness can make it a variable.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -32,7 +24,7 @@ pub struct Knobs {
     /// A statement to run on the rewritten path, before the loop, by which a check sees that it was taken.
     pub marker: Option<String>,
     /// A positive `long`: run at most this many of the first iterations, to tune a long loop on a part of it. Used only
-    /// if the loop [`can_stop_early`].
+    /// if the loop has a [`Shortening`].
     pub iterations: Option<String>,
     /// A truth value that starts threads however little work there is, so that a check on a small input exercises them.
     pub forces_threads: Option<String>,
@@ -52,51 +44,11 @@ pub struct Rendered {
     pub vectorised: Vectorised,
 }
 
-pub fn can_stop_early(nest: &Nest) -> bool {
-    early_end(nest, "1").is_some()
-}
-
-/// The user's loop, changed only to obey [`Knobs::iterations`].
-pub fn original(nest: &Nest, knobs: &Knobs) -> BString {
-    let program = nest.proof.region.program;
-    let (span, edits) = (program[nest.proof.region.site].span, early_end_edits(nest, knobs));
-    program.files.edited_text(span, &edits).unwrap_or_else(|_| program.files.text(span).into())
-}
-
-fn early_end_edits(nest: &Nest, knobs: &Knobs) -> Vec<Edit> {
-    knobs.iterations.iter().filter_map(|count| early_end(nest, count)).map(|(edit, _)| edit).collect()
-}
-
-/// The bound at which the loop ends after `count` iterations, as an edit of its text and as a value.
-fn early_end(nest: &Nest, count: &str) -> Option<(Edit, Expr)> {
-    let (region, counter) = (&nest.proof.region, &nest.counter);
-    let site = &region.program[region.site];
-    let written = crate::in_place::as_written(region)?.counter().filter(|it| it.var == counter.var)?;
-    let mut bound = &written.bound;
-    while let (ExprKind::Cast(inner), false) = (&bound.kind, bound.origin.editable) {
-        bound = inner;
-    }
-    let header = Span { end: site.body.start, ..site.span };
-    let span = bound.origin.span.filter(|span| bound.origin.editable && header.contains(*span))?;
-    let is_plain = site.form == LoopForm::For { is_canonical: true }
-        && counter.test == BinaryOp::Lt
-        && make::unit_end(counter).is_some()
-        && nest.stability().is_invariant(Node::Expr(&counter.start), &changed_by(&region.root));
-    is_plain.then_some(())?;
-    let count = make::text(region, count, Type::LONG);
-    let is_longer = Expr::binary(BinaryOp::Gt, make::trip_count(counter), count.clone());
-    let early = make::apply(make::long(counter.start.clone()), BinaryOp::Add, count).cast(counter.bound.ty.clone());
-    let value = Expr::select(is_longer, early, counter.bound.clone());
-    let mut printer = Printer::new(region);
-    let text = printer.expr(&value).ok().filter(|_| printer.finish().accessors.is_empty())?;
-    Some((Edit::new(span, format!("({text})")), value))
-}
-
 /// The error is a clause that says why the loop can't be written so.
 pub fn render(nest: &Nest, recipe: Recipe, threshold: &Threshold, knobs: &Knobs) -> Result<Rendered, String> {
     let mut root = nest.proof.region.root.clone();
     if let (Some((_, bound)), Header::Counted(counter)) =
-        (knobs.iterations.as_ref().and_then(|it| early_end(nest, it)), &mut root.header)
+        (knobs.iterations.as_ref().and_then(|it| Shortening::of(nest)?.end(it)), &mut root.header)
     {
         counter.bound = bound;
     }
@@ -135,7 +87,7 @@ pub fn render(nest: &Nest, recipe: Recipe, threshold: &Threshold, knobs: &Knobs)
         let forced = knobs.forces_threads.as_ref().map_or(String::new(), |forced| format!("{forced} || "));
         lines = lines.replace(GAP, &(forced + &printer.expr(condition).map_err(unprintable)?));
     }
-    let mut edits = early_end_edits(nest, knobs);
+    let mut edits = Shortening::of(nest).map_or(Vec::new(), |it| it.edits(knobs));
     for (span, var) in &draft.renamings {
         edits.push(Edit::new(*span, printer.name(*var).map_err(unprintable)?));
     }
@@ -154,7 +106,7 @@ pub fn render(nest: &Nest, recipe: Recipe, threshold: &Threshold, knobs: &Knobs)
     let rounds = needs.vector_math.iter().any(|name| !EXACT_VECTOR_MATH.contains(&name.as_str()));
     let mut steps = draft.kernel.steps.clone();
     steps.extend(rounds.then(|| "vector math functions".into()));
-    let lines = comment(&steps) + &lines;
+    let lines = layout::comment(&steps) + &lines;
     Ok(Rendered {
         text: layout::set(region.program, region.site, &lines, fallback.as_bstr(), edited.as_bstr()),
         support: Support { needs, guards },
@@ -171,22 +123,6 @@ fn without_threads(draft: &Draft) -> Vec<Stmt> {
     let simd = kernel.is_shared_simd.then(|| format!("#pragma omp simd{}", reduction_clauses(&kernel.shared_facts())));
     let repeated = simd.map(Stmt::verbatim).into_iter().chain([draft.shared.clone()]).collect();
     [kernel.thread_setup.clone(), repeated, kernel.thread_finish.clone()].concat()
-}
-
-fn comment(steps: &[String]) -> String {
-    let mut lines = vec![String::from("/* hotloop:")];
-    for (at, step) in steps.iter().enumerate() {
-        let step = format!(
-            " {}{}",
-            step.replace("*/", "* /").replace("/*", "/ *"),
-            if at + 1 == steps.len() { "." } else { ";" }
-        );
-        match lines.last_mut().filter(|line| line.len() + step.len() <= 100) {
-            Some(line) => *line += &step,
-            None => lines.push(format!(" *{step}")),
-        }
-    }
-    lines.join("\n") + " */\n"
 }
 
 /// The whole statement, and whether it needs the guards' header.
@@ -224,40 +160,11 @@ fn guarded(
         return Ok((if is_one_statement { body } else { [line("{"), prelude, body, line("}")].concat() }, false));
     }
 
-    let guards = guard::print(printer, &runs, &proof.guards).map_err(unprintable)?;
-    let mut terms: Vec<String> = Some(guards.condition).filter(|it| it != "1").into_iter().collect();
-    for assumption in &kernel.assumptions {
-        terms.push(printer.expr(assumption).map_err(unprintable)?);
-    }
-    let (mut pointers, mut releases) = (Vec::new(), Vec::new());
-    for allocation in &kernel.allocations {
-        let (pointer, name) = (kernel.region.place(allocation.pointer), placeholder(allocation.pointer));
-        let ty = printer.declarator(&pointer.ty, "").map_err(unprintable)?;
-        let count = printer.expr(&allocation.count).map_err(unprintable)?;
-        terms.push(format!("({name} = ({ty})malloc(sizeof *{name} * ({count}))) != 0"));
-        pointers.extend([make::declare(allocation.pointer), Stmt::assign(pointer.clone(), Expr::int(0, pointer.ty))]);
-        releases.extend(line(&format!("free({name});")));
-    }
-    let separator = if terms.iter().map(String::len).sum::<usize>() > 90 { "\n\t&& " } else { " && " };
-    let mut branch = [line(&format!("if ({}) {{", terms.join(separator))), body].concat();
-    if falls_back {
-        branch.extend([line("} else {"), line(layout::ORIGINAL)].concat());
-    }
-    branch.extend(line("}"));
-    if !guards.setup.is_empty() {
-        branch.splice(0..0, line(&guards.setup));
-        // C89 wants the setup's declaration at the start of a block.
-        if !prelude.is_empty() {
-            branch = [line("{"), branch, line("}")].concat();
-        }
-    }
-    if pointers.is_empty()
-        && prelude.is_empty()
-        && guards.setup.is_empty()
-        && layout::is_in_a_block(kernel.region.program, kernel.region.site)
-    {
-        return Ok((branch, guards.needs_header));
-    }
-    // Braces keep an `else` that follows the loop with its own `if`.
-    Ok(([line("{"), pointers, prelude, branch, releases, line("}")].concat(), guards.needs_header))
+    let tests = Tests {
+        runs: &runs,
+        guards: &proof.guards,
+        assumptions: &kernel.assumptions,
+        allocations: &kernel.allocations,
+    };
+    behind(printer, &kernel.region, &tests, prelude, body, falls_back).map_err(unprintable)
 }

@@ -60,6 +60,17 @@ pub fn gather(program: &Program, loops: &[(LoopId, &Support)]) -> (Vec<Edit>, Ve
     (edits, headers.into_values().collect())
 }
 
+/// As [`gather`], with the text of each header in the place of the line that includes it.
+pub fn gather_inline(program: &Program, loops: &[(LoopId, &Support)]) -> Vec<Edit> {
+    let (mut edits, headers) = gather(program, loops);
+    for edit in &mut edits {
+        for Header { name, text, .. } in &headers {
+            edit.text = edit.text.replace(format!("#include \"{name}\""), text).into();
+        }
+    }
+    edits
+}
+
 fn own_headers(support: &Support) -> impl Iterator<Item = &'static str> {
     let uses_math = !support.needs.vector_math.is_empty();
     support.guards.then_some(GUARD_NAME).into_iter().chain(uses_math.then_some(MATH_NAME))

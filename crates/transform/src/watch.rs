@@ -3,9 +3,10 @@
 use hotloop_analysis::{Footprint, Independence, Walk};
 use hotloop_ir::print::{Needs, Printer, Unprintable};
 use hotloop_ir::{
-    BinaryOp, Call, Callee, Counter, Effects, Expr, ExprKind, Node, Place, PlaceKind, Program, Stmt, StmtKind, Type,
-    VarId, walk,
+    BinaryOp, Call, Callee, Counter, Effects, Expr, ExprKind, Node, Place, PlaceKind, Program, Region, Stmt, StmtKind,
+    Type, VarId, walk,
 };
+use hotloop_poly::Scop;
 
 /// Beyond this many runs of scalars, the rest of a record is restored but not compared.
 const MOST_SCALAR_RUNS: usize = 512;
@@ -28,30 +29,44 @@ pub fn copy_name(index: usize) -> String {
 
 /// Describes what a check compares, and what else must be restored before the loop can run again.
 pub fn watch(proof: &Independence) -> Result<Watch, Unprintable> {
+    let counter = proof.region.root.counter().filter(|counter| !counter.declares).map(|counter| counter.var);
+    let advanced: Vec<VarId> = proof.inductions.iter().map(|induction| induction.var).chain(counter).collect();
+    let runs = Expr::binary(BinaryOp::Gt, proof.trip_count.clone(), long(0));
+    describe(&proof.region, runs, proof.trip_count.clone(), &proof.results, &advanced)
+}
+
+pub fn watch_nest(scop: &Scop) -> Result<Watch, Unprintable> {
+    let trip_count = scop.region.root.counter().map_or(long(1), crate::make::trip_count);
+    describe(&scop.region, scop.precondition(), trip_count, &scop.results, &[])
+}
+
+fn describe(
+    region: &Region,
+    runs: Expr,
+    trip_count: Expr,
+    results: &[Footprint],
+    advanced: &[VarId],
+) -> Result<Watch, Unprintable> {
     let mut allocates = false;
-    walk(&proof.region.root.body, &mut |node| {
+    walk(&region.root.body, &mut |node| {
         if let Node::Stmt(Stmt { kind: StmtKind::Call(call), .. }) = node {
             allocates |= matches!(call.callee, Callee::External { effects: Effects::Allocates, .. });
         }
     });
-    let mut watcher =
-        Watcher { program: proof.region.program, printer: Printer::new(&proof.region), copied: Vec::new(), allocates };
-    let mut body = vec![call("hl_replay_trips", vec![proof.trip_count.clone()])];
-    for result in &proof.results {
+    let mut watcher = Watcher { program: region.program, printer: Printer::new(region), copied: Vec::new(), allocates };
+    let mut body = vec![call("hl_replay_trips", vec![trip_count])];
+    for result in results {
         watcher.describe(result, true, &mut body)?;
     }
-    let counter = proof.region.root.counter().filter(|counter| !counter.declares).map(|counter| counter.var);
-    let advanced: Vec<VarId> = proof.inductions.iter().map(|induction| induction.var).chain(counter).collect();
-    for var in advanced {
+    for &var in advanced {
         let footprint = Footprint {
-            name: proof.region.var(var).name.clone(),
+            name: region.var(var).name.clone(),
             walk: Vec::new(),
-            base: proof.region.place(var).address(),
+            base: region.place(var).address(),
             range: Some((long(0), long(1))),
         };
         watcher.describe(&footprint, false, &mut body)?;
     }
-    let runs = Expr::binary(BinaryOp::Gt, proof.trip_count.clone(), long(0));
     let calls = watcher.printer.stmts(&[Stmt::when(runs, body)])?;
     Ok(Watch { copied: watcher.copied, calls, needs: watcher.printer.finish() })
 }

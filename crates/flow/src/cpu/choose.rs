@@ -1,17 +1,16 @@
 //! Chooses the loops to rewrite.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 use hotloop_analysis::{Analyzer, FpMode, LoopFacts};
-use hotloop_ir::{FunctionId, LoopId, Node, Program, Stmt, StmtKind};
+use hotloop_ir::{LoopId, Node, Stmt, StmtKind};
 use hotloop_runner::replay::{MOST_SITES, MOST_VARIANTS};
-use hotloop_targets::cpu::{Candidate, Guidance, candidates};
-use hotloop_transform::watch::{Watch, watch};
+use hotloop_targets::cpu::{Candidate, Guidance, Machine, candidates, schedules};
+use hotloop_transform::watch::Watch;
 
-use super::nesting::{loops_inside, loops_under};
+use super::nesting::loops_inside;
 use super::search::FIRST_CANDIDATE;
-use crate::{Error, LoopResult, Options};
+use crate::{LoopResult, Options};
 
 /// Once the main loops are ten times faster, even this share of the original's time matters.
 const LEAST_SHARE: f64 = 0.005;
@@ -63,56 +62,15 @@ pub struct HotLoop<'p> {
     pub iterations: Option<u64>,
     /// The reference has saved its results at its first entry.
     pub has_saved_results: bool,
+    /// A serial nest around it that is tuned too. Whichever gains more is rewritten.
+    pub rival: Option<LoopId>,
 }
 
 pub struct Chooser<'c, 'p> {
     pub analyzer: &'c Analyzer<'p>,
     pub options: &'c Options,
     pub heats: &'c BTreeMap<LoopId, Heat>,
-    pub cores: u32,
-    pub vector_bytes: u32,
-}
-
-/// The loops that `--function` and `--loop` name; `None` if there are no such options.
-pub fn named_loops(program: &Program, options: &Options) -> Result<Option<BTreeSet<LoopId>>, Error> {
-    let mut named = BTreeSet::new();
-    for name in &options.functions {
-        let functions = (0..program.functions.len() as u32).map(FunctionId).filter(|&id| {
-            let qualified = format!("::{}{}", program[id].qualifier, program[id].name);
-            qualified.ends_with(&format!("::{name}"))
-        });
-        let functions: Vec<FunctionId> = functions.collect();
-        if functions.is_empty() {
-            let known = program.functions.iter().map(|function| &function.name);
-            let nearest = known.max_by(|a, b| strsim::jaro(a, name).total_cmp(&strsim::jaro(b, name)));
-            let hint = nearest.map_or(String::new(), |nearest| format!("; the nearest name is `{nearest}`"));
-            return Err(Error::Refused(format!("--function: the sources define no function `{name}`{hint}")));
-        }
-        let loops: Vec<LoopId> = functions.into_iter().flat_map(|function| loops_under(program, function)).collect();
-        if loops.is_empty() {
-            return Err(Error::Refused(format!("--function: `{name}` has no loop, nor has anything that it calls")));
-        }
-        named.extend(loops);
-    }
-    for (path, line) in &options.loops {
-        named.insert(loop_at(program, path, *line)?);
-    }
-    Ok(Some(named).filter(|named| !named.is_empty()))
-}
-
-fn loop_at(program: &Program, path: &Path, line: u32) -> Result<LoopId, Error> {
-    let real = path.canonicalize().ok();
-    let is_in_file = |id: &LoopId| {
-        let own = program.files.path(program[*id].span);
-        own.ends_with(path) || (real.is_some() && own.canonicalize().ok() == real)
-    };
-    let line_of = |id: LoopId| program.files.position(program[id].span).line;
-    let place = format!("--loop: no loop starts at {}:{line}", path.display());
-    match program.loop_ids().filter(is_in_file).min_by_key(|&id| line_of(id).abs_diff(line)) {
-        Some(id) if line_of(id) == line => Ok(id),
-        Some(id) => Err(Error::Refused(format!("{place}; the nearest is at line {}", line_of(id)))),
-        None => Err(Error::Refused(format!("{place}; `hotloop analyze` lists the loops of the sources"))),
-    }
+    pub machine: Machine,
 }
 
 impl HotLoop<'_> {
@@ -120,8 +78,12 @@ impl HotLoop<'_> {
         self.heat?.entries
     }
 
+    pub fn has_product(&self) -> bool {
+        self.candidates.iter().any(|candidate| candidate.schedule().is_some_and(|traits| traits.has_product))
+    }
+
     pub fn has_node(&self, test: &mut dyn FnMut(Node) -> bool) -> bool {
-        let mut body = self.candidates.iter().take(1).flat_map(|candidate| &candidate.proof.region.root.body);
+        let mut body = self.candidates.iter().take(1).flat_map(|candidate| &candidate.region().root.body);
         body.any(|stmt| Node::Stmt(stmt).any(&mut |node| test(node)))
     }
 
@@ -136,57 +98,93 @@ impl HotLoop<'_> {
 }
 
 /// A loop that might be chosen.
-struct Considered<'p> {
+struct Considered {
     id: LoopId,
     share: f64,
     inside: BTreeSet<LoopId>,
-    /// Or why it can't be tuned.
-    hot: Result<HotLoop<'p>, String>,
+    /// It has candidates that run its iterations in any order.
+    is_independent: bool,
 }
 
 impl<'p> Chooser<'_, 'p> {
-    /// The loops to tune, hottest first, of which none runs inside another; and a record of each that was considered.
+    /// The loops to tune, hottest first, of which none runs inside another but its rival; and a record of each that was
+    /// considered.
     pub fn choose(&self, named: Option<&BTreeSet<LoopId>>) -> (Vec<HotLoop<'p>>, BTreeMap<LoopId, LoopResult>) {
         let program = self.analyzer.whole.program;
         let share = |id: LoopId| self.heats.get(&id).map_or(0.0, |heat| heat.share);
         let matters = |id: &LoopId| named.map_or(share(*id) >= LEAST_SHARE, |named| named.contains(id));
-        let mut results = BTreeMap::new();
-        let mut considered = Vec::new();
+        let trip_counts = self.heats.iter().filter_map(|(&id, heat)| Some((id, heat.trip_count?))).collect();
+        let (mut results, mut menus, mut considered) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
         for id in program.loop_ids().filter(matters) {
             let facts = self.analyzer.analyze(id);
-            let hot = self.prepare(id, &facts, named.is_none() && share(id) < MINOR_SHARE);
-            let is_explained = facts.proofs.is_empty();
-            let left_alone = hot.as_ref().err().filter(|_| !is_explained).cloned();
+            let menu = candidates(self.analyzer, id, &facts, &self.guidance(id, &trip_counts));
+            let left_alone = menu.as_ref().err().filter(|_| !facts.proofs.is_empty()).cloned();
             results.insert(id, LoopResult { left_alone, ..self.describe(id, facts) });
-            considered.push(Considered { id, share: share(id), inside: loops_inside(program, id), hot });
+            considered.push(Considered {
+                id,
+                share: share(id),
+                inside: loops_inside(program, id),
+                is_independent: menu.is_ok(),
+            });
+            menus.insert(id, menu.unwrap_or_default());
         }
 
         let depth = |id: LoopId| considered.iter().filter(|outer| outer.inside.contains(&id)).count();
-        let mut order: Vec<&Considered> = considered.iter().filter(|each| each.hot.is_ok()).collect();
+        let mut order: Vec<&Considered> = considered.iter().collect();
         order.sort_by(|a, b| depth(a.id).cmp(&depth(b.id)).then(b.share.total_cmp(&a.share)));
-        let mut chosen: Vec<&Considered> = Vec::new();
-        for &next in &order {
-            let place = |other: &Considered| program.files.describe(program[other.id].span);
-            let nested = chosen.iter().find(|other| other.inside.contains(&next.id) || next.inside.contains(&other.id));
-            let left_alone = match nested {
-                Some(outer) => Some(format!("it runs inside the loop at {}, which was tuned instead", place(outer))),
-                None => self.reason_to_descend(next, &order),
-            };
-            if left_alone.is_none() {
-                chosen.push(next);
+        let independent: Vec<&Considered> = order.iter().copied().filter(|each| each.is_independent).collect();
+        let mut chosen: Vec<(&Considered, HotLoop)> = Vec::new();
+        for next in order {
+            let is_minor = named.is_none() && next.share < MINOR_SHARE;
+            let hot = self.rival(next, &chosen).and_then(|rival| {
+                if let Some(reason) = self.reason_to_descend(next, &independent).filter(|_| next.is_independent) {
+                    return Err(reason);
+                }
+                let mut all =
+                    schedules(self.analyzer, next.id, &self.guidance(next.id, &trip_counts)).unwrap_or_default();
+                // What leaves a serial loop as it is, the loops inside it can have as well.
+                all.retain(|it| next.is_independent || it.schedule().is_some_and(|traits| traits.needs_root));
+                let all = interleaved(all, menus.remove(&next.id).unwrap_or_default());
+                self.prepare(next.id, all, is_minor).map(|hot| HotLoop { rival, ..hot })
+            });
+            if next.is_independent {
+                results.entry(next.id).and_modify(|result| result.left_alone = hot.as_ref().err().cloned());
             }
-            results.entry(next.id).and_modify(|result| result.left_alone = left_alone);
+            chosen.extend(hot.ok().map(|hot| (next, hot)));
         }
 
-        chosen.sort_by(|a, b| b.share.total_cmp(&a.share));
-        let mut ids: Vec<LoopId> = chosen.iter().map(|each| each.id).collect();
-        for id in ids.split_off(ids.len().min(if named.is_some() { MOST_SITES } else { MOST_HOT_LOOPS })) {
+        chosen.sort_by(|a, b| b.0.share.total_cmp(&a.0.share));
+        let mut hot: Vec<HotLoop> = chosen.into_iter().map(|(_, hot)| hot).collect();
+        for HotLoop { id, .. } in
+            hot.split_off(hot.len().min(if named.is_some() { MOST_SITES } else { MOST_HOT_LOOPS }))
+        {
             results.entry(id).and_modify(|result| result.left_alone = Some("too many loops take more time".into()));
         }
-        let mut hot: Vec<HotLoop> = considered.into_iter().filter_map(|each| each.hot.ok()).collect();
-        hot.retain(|each| ids.contains(&each.id));
-        hot.sort_by_key(|each| ids.iter().position(|&id| id == each.id));
         (hot, results)
+    }
+
+    fn guidance<'g>(&self, id: LoopId, trip_counts: &'g BTreeMap<LoopId, f64>) -> Guidance<'g> {
+        let (heat, fp, machine) = (self.heats.get(&id), self.options.fp, self.machine);
+        let seconds_per_entry = heat.and_then(|heat| heat.seconds_per_entry());
+        Guidance { fp, machine, trip_count: trip_counts.get(&id).copied(), trip_counts, seconds_per_entry }
+    }
+
+    /// The chosen loop that `next` would compete with, or why it can't be tuned beside those.
+    fn rival(&self, next: &Considered, chosen: &[(&Considered, HotLoop)]) -> Result<Option<LoopId>, String> {
+        let program = self.analyzer.whole.program;
+        let mut nested =
+            chosen.iter().rev().filter(|(other, _)| other.inside.contains(&next.id) || next.inside.contains(&other.id));
+        let Some((outer, hot)) = nested.next() else { return Ok(None) };
+        // Nothing inside a product comes near its panels.
+        let is_open =
+            !outer.is_independent && !hot.has_product() && hot.rival.is_none() && !next.inside.contains(&outer.id);
+        if is_open && nested.next().is_none() {
+            return Ok(Some(outer.id));
+        }
+        Err(format!(
+            "it runs inside the loop at {}, which was tuned instead",
+            program.files.describe(program[outer.id].span)
+        ))
     }
 
     /// Why the loops inside `outer` are the better ones to rewrite.
@@ -196,25 +194,18 @@ impl<'p> Chooser<'_, 'p> {
             return Some("a loop that it calls spends more time elsewhere, and threads must not nest".into());
         }
         let busy = |id: LoopId| {
-            let (trips, cores) = (self.heats.get(&id)?.trip_count?.max(1.0), f64::from(self.cores));
+            let (trips, cores) = (self.heats.get(&id)?.trip_count?.max(1.0), f64::from(self.machine.threads));
             Some(trips / ((trips / cores).ceil() * cores))
         };
         let outer_busy = busy(outer.id)?;
         let better: Vec<_> = inner.iter().filter(|each| busy(each.id).is_some_and(|b| 0.8 * b > outer_busy)).collect();
         let outermost = better.iter().filter(|each| !better.iter().any(|other| other.inside.contains(&each.id)));
         let covered: f64 = outermost.map(|each| each.share).sum();
-        (covered > 0.7 * outer.share).then(|| format!("it has too few iterations for {} cores", self.cores))
+        (covered > 0.7 * outer.share).then(|| format!("it has too few iterations for {} cores", self.machine.threads))
     }
 
-    fn prepare(&self, id: LoopId, facts: &LoopFacts<'p>, is_minor: bool) -> Result<HotLoop<'p>, String> {
+    fn prepare(&self, id: LoopId, mut candidates: Vec<Candidate<'p>>, is_minor: bool) -> Result<HotLoop<'p>, String> {
         let heat = self.heats.get(&id).copied();
-        let guidance = Guidance {
-            fp: self.options.fp,
-            vector_bytes: self.vector_bytes,
-            trip_count: heat.and_then(|heat| heat.trip_count),
-            seconds_per_entry: heat.and_then(Heat::seconds_per_entry),
-        };
-        let mut candidates = candidates(self.analyzer, id, facts, &guidance)?;
         candidates.retain(|candidate| candidate.is_exact || self.options.fp != FpMode::Exact);
         let most = if is_minor { MINOR_CANDIDATES } else { (MOST_VARIANTS - FIRST_CANDIDATE) as usize };
         let first_exact = candidates.iter().position(|candidate| candidate.is_exact);
@@ -223,20 +214,27 @@ impl<'p> Chooser<'_, 'p> {
 
         let iterations = heat.and_then(|heat| self.iterations_to_run(heat, &candidates));
         candidates.retain(|candidate| candidate.can_stop_early || iterations.is_none());
-        let first = candidates.first().ok_or("no rewrite suits it")?;
-        let watch = watch(&first.proof).map_err(|why| format!("its results can't be checked, as {why}"))?;
-        Ok(HotLoop { id, heat, candidates, watch, iterations, has_saved_results: false })
+        let first =
+            candidates.iter().min_by_key(|candidate| candidate.schedule().is_some()).ok_or("no rewrite suits it")?;
+        let watch = first.watch().map_err(|why| format!("its results can't be checked, as {why}"))?;
+        Ok(HotLoop { id, heat, candidates, watch, iterations, has_saved_results: false, rival: None })
     }
 
     /// A loop is tuned whole if the budget allows, since its first iterations may be untypical.
     fn iterations_to_run(&self, heat: Heat, candidates: &[Candidate]) -> Option<u64> {
         let (trips, seconds) = (heat.trip_count?, heat.seconds_per_entry()?);
-        let affordable = (self.options.budget.as_secs_f64() / 40.0).max(0.5);
+        // Tiles and panels show their worth only on a large part.
+        let has_schedule = candidates.iter().any(|candidate| candidate.schedule().is_some());
+        let affordable = (self.options.budget.as_secs_f64() / if has_schedule { 5.0 } else { 40.0 }).max(0.5);
         let can_stop = |candidate: &Candidate| candidate.can_stop_early;
         let is_long = seconds > affordable * if candidates.iter().all(can_stop) { 1.0 } else { 5.0 };
         let part = trips * affordable / 4.0 / seconds;
         // Whole blocks of lanes for every thread.
-        let block = if trips > f64::from(256 * self.cores) { 32 * self.cores } else { 2 * self.cores };
+        let block = if trips > f64::from(256 * self.machine.threads) {
+            32 * self.machine.threads
+        } else {
+            2 * self.machine.threads
+        };
         let iterations = (part.max(1.0) as u64).next_multiple_of(block.into());
         (is_long && candidates.iter().any(can_stop) && (iterations as f64) < trips).then_some(iterations)
     }
@@ -261,4 +259,13 @@ impl<'p> Chooser<'_, 'p> {
             candidates: Vec::new(),
         }
     }
+}
+
+/// Both kinds of candidate in turn, as the budget may run out. Beside a product's panels, one of the others is enough.
+fn interleaved<'p>(schedules: Vec<Candidate<'p>>, mut others: Vec<Candidate<'p>>) -> Vec<Candidate<'p>> {
+    let has_product = schedules.first().and_then(Candidate::schedule).is_some_and(|traits| traits.has_product);
+    others.truncate(if has_product { 1 } else { usize::MAX });
+    let mut all: Vec<_> = schedules.into_iter().enumerate().chain(others.into_iter().enumerate()).collect();
+    all.sort_by_key(|(rank, _)| if has_product { 0 } else { *rank });
+    all.into_iter().map(|(_, candidate)| candidate).collect()
 }

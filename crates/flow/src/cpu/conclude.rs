@@ -169,6 +169,11 @@ fn left_alone(session: &Session, design: Option<&Design>, index: usize) -> Optio
     if let Some(design) = design.filter(|design| design.picks.iter().any(|(other, _)| *other == index)) {
         return (!design.is_faster()).then(|| "the whole program is no faster with it rewritten".into());
     }
+    let (own, mut picked) =
+        (&session.hot[index], design.iter().flat_map(|it| &it.picks).map(|(other, _)| &session.hot[*other]));
+    if let Some(other) = picked.find(|other| other.rival == Some(own.id) || own.rival == Some(other.id)) {
+        return Some(format!("the loop at {} gains more", session.place(other.id)));
+    }
     let compiler = design.map(|design| design.compiler);
     let tuning = session.tunings.iter().find(|tuning| compiler.is_none_or(|compiler| compiler == tuning.compiler))?;
     let search = &tuning.searches[index];

@@ -54,7 +54,21 @@ fn best_picks(session: &Session, tuning: &Tuning) -> Picks {
     let best = tuning.searches.iter().enumerate().filter_map(|(index, search)| Some((index, search.best(false)?)));
     let (gaining, rest): (Picks, Picks) =
         best.partition(|(_, pick)| pick.speedup >= LEAST_GAIN && !session.heats.is_empty());
-    if gaining.is_empty() { rest } else { gaining }
+    settle_rivals(session, if gaining.is_empty() { rest } else { gaining })
+}
+
+/// Keeps either a nest or the loops inside it, whichever saves more time.
+fn settle_rivals(session: &Session, mut picks: Picks) -> Picks {
+    let saving = |&(index, pick): &(usize, Pick)| {
+        session.hot[index].heat.map_or(0.0, |heat| heat.seconds * (1.0 - 1.0 / pick.speedup))
+    };
+    for outer in picks.clone() {
+        let is_inner = |(index, _): &(usize, Pick)| session.hot[*index].rival == Some(session.hot[outer.0].id);
+        let wins =
+            !picks.iter().any(is_inner) || saving(&outer) >= picks.iter().filter(|it| is_inner(it)).map(saving).sum();
+        picks.retain(|pick| if wins { !is_inner(pick) } else { *pick != outer });
+    }
+    picks
 }
 
 pub fn check(session: &mut Session) -> Result<(), Error> {

@@ -28,7 +28,8 @@ pub struct Harness {
 }
 
 impl Draft {
-    pub fn new(program: &Program, loops: &[HotLoop], with_candidates: bool) -> Draft {
+    /// A loop and those inside it can't be in one harness, so this has either those that have a rival or the others.
+    pub fn new(program: &Program, loops: &[HotLoop], are_inner: bool, with_candidates: bool) -> Draft {
         let draft = |(number, hot): (usize, &HotLoop)| {
             let knobs = Knobs {
                 schedule: Some("runtime".into()),
@@ -40,7 +41,7 @@ impl Draft {
             let mut variants = Vec::new();
             let mut supports = BTreeMap::from([(0, Support { needs: hot.watch.needs.clone(), ..Support::default() })]);
             if let Some(first) = hot.candidates.first().filter(|_| hot.iterations.is_some()) {
-                variants.push((1, first.render_original(&knobs)));
+                variants.extend(first.render_original(&knobs).map(|text| (1, text)));
             }
             for (variant, candidate) in (FIRST_CANDIDATE..).zip(&hot.candidates).filter(|_| with_candidates) {
                 let rewrite = candidate.render(&knobs);
@@ -51,7 +52,9 @@ impl Draft {
             let (span, setup, watch) = (program[hot.id].span, program[hot.id].setup, hot.watch.calls.clone());
             (hot.id, Site { number, span, setup, copies: copies.collect(), watch, variants }, supports)
         };
-        Draft { sites: loops.iter().enumerate().map(draft).collect() }
+        Draft {
+            sites: loops.iter().enumerate().filter(|(_, hot)| hot.rival.is_some() == are_inner).map(draft).collect(),
+        }
     }
 
     /// Leaves out what does not compile, and tries again.

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use hotloop_ir::{LoopId, Program};
 use hotloop_runner::replay;
-use hotloop_runner::{Builder, Compiler, Executable, Machine, Recipe, Result, Sandbox, Tree, Workload};
+use hotloop_runner::{Builder, Compiler, Executable, Recipe, Result, Sandbox, Tree, Workload};
 use hotloop_source::Edit;
+use hotloop_targets::cpu::Machine;
 use hotloop_transform::support::{Support, gather};
 use tempfile::TempDir;
 
@@ -18,8 +19,7 @@ pub struct Lab {
     pub tree: Tree,
     pub builder: Builder,
     pub sandbox: Sandbox,
-    pub threads: u32,
-    pub vector_bytes: u32,
+    pub machine: Machine,
     pub scratch: PathBuf,
     _removed_on_drop: TempDir,
 }
@@ -45,8 +45,7 @@ impl Lab {
         Ok(Lab {
             builder: Builder::new(&scratch.join("builds"))?,
             sandbox: Sandbox::new(&scratch.join("runs"), &Workload { args, stdin, inputs, ..Workload::default() })?,
-            threads: Machine::detect().threads.try_into().unwrap_or(1),
-            vector_bytes: compilers[0].vector_bytes(&options.flags)?,
+            machine: describe_machine(&compilers[0], &options.flags)?,
             compilers,
             tree,
             scratch,
@@ -75,6 +74,12 @@ impl Lab {
     pub fn run(&self, executable: &Executable, limit: Duration) -> Result<hotloop_runner::Outcome> {
         self.sandbox.run(executable, &[], limit)
     }
+}
+
+/// This machine, with the vectors that `flags` allow.
+pub fn describe_machine(compiler: &Compiler, flags: &[String]) -> Result<Machine> {
+    let hotloop_runner::Machine { threads, caches, .. } = hotloop_runner::Machine::detect();
+    Ok(Machine::new(threads.try_into().unwrap_or(1), compiler.vector_bytes(flags)?, caches))
 }
 
 /// `work` of each item, in order.

@@ -6,6 +6,7 @@ mod design;
 mod expectation;
 mod harness;
 mod lab;
+mod named;
 mod nesting;
 mod original;
 mod search;
@@ -18,11 +19,14 @@ pub use conclude::conclude;
 use hotloop_analysis::{Analyzer, FpMode};
 use hotloop_ir::{LoopId, Program};
 use hotloop_runner::Family;
+pub use lab::describe_machine;
+pub use named::functions_named;
 
-use self::choose::{Chooser, Heat, HotLoop, named_loops};
+use self::choose::{Chooser, Heat, HotLoop};
 use self::design::Design;
 use self::expectation::Expectation;
 use self::lab::Lab;
+use self::named::named_loops;
 use self::original::Original;
 use self::tune::Tuning;
 use crate::engine::{Flow, Listener};
@@ -152,7 +156,7 @@ impl<'p> Session<'p> {
             ("-fopenmp", !self.options.flags.iter().any(|flag| flag == "-fopenmp")),
             ("-fno-math-errno", !whole.reads_errno()),
             ("-fno-trapping-math", !whole.uses_fp_environment()),
-            ("-mprefer-vector-width=512", self.lab.vector_bytes == 64 && !sets_width),
+            ("-mprefer-vector-width=512", self.lab.machine.vector_bytes == 64 && !sets_width),
             ("-ffp-contract=off", !self.is_contracted),
             // It applies to the user's other loops too, so exact candidates would not be.
             ("-fveclib=libmvec", is_clang && has_x86_math && self.is_contracted),
@@ -173,7 +177,7 @@ impl<'p> Session<'p> {
 
 fn choose_loops(session: &mut Session) -> Result<(), Error> {
     let Session { analyzer, options, heats, lab, .. } = &*session;
-    let chooser = Chooser { analyzer, options, heats, cores: lab.threads, vector_bytes: lab.vector_bytes };
+    let chooser = Chooser { analyzer, options, heats, machine: lab.machine };
     (session.hot, session.loops) = chooser.choose(session.named.as_ref());
     for hot in &session.hot {
         let names: Vec<&str> = hot.candidates.iter().map(|candidate| &*candidate.name).collect();

@@ -74,7 +74,7 @@ pub fn profile(session: &mut Session) -> Result<(), Error> {
 /// Runs the original without contraction, and saves each loop's results at its first entry and their
 /// magnitudes at a later one.
 pub fn record_reference(session: &mut Session) -> Result<(), Error> {
-    let draft = Draft::new(session.program, &session.hot, false);
+    let draft = Draft::new(session.program, &session.hot, false, false);
     let executable = draft.build(session.program, &session.lab, 0, &["-ffp-contract=off".into()]).executable?;
     let (limit, mut is_reached) = (session.time_limit(), false);
     let later: Vec<_> = session.hot.iter().map(|hot| later_entries(session, hot).first().copied()).collect();

@@ -46,33 +46,44 @@ pub fn tune(session: &mut Session) -> Result<(), Error> {
     let extra =
         session.original.as_ref().map_or(Duration::ZERO, |first| 4 * first.build_time + 2 * first.outcome.elapsed);
     let count = if session.time_left() > extra { session.lab.compilers.len() } else { 1 };
-    let builds: Vec<_> = (0..count).map(|compiler| (compiler, session.design_flags(compiler))).collect();
-    let (program, lab, draft) = (session.program, &session.lab, Draft::new(session.program, &session.hot, true));
-    let harnesses = in_parallel(&builds, |(compiler, flags)| draft.clone().build(program, lab, *compiler, flags));
+    let rounds = if session.hot.iter().any(|hot| hot.rival.is_some()) { &[false, true][..] } else { &[false] };
+    let (program, lab) = (session.program, &session.lab);
+    let drafts: Vec<_> = rounds.iter().map(|&are_inner| Draft::new(program, &session.hot, are_inner, true)).collect();
+    let builds: Vec<_> = (0..count).flat_map(|compiler| drafts.iter().map(move |draft| (compiler, draft))).collect();
+    let flags: Vec<_> = (0..count).map(|compiler| session.design_flags(compiler)).collect();
+    let harnesses =
+        in_parallel(&builds, |&(compiler, draft)| draft.clone().build(program, lab, compiler, &flags[compiler]));
 
-    for (compiler, harness) in harnesses.into_iter().enumerate() {
+    for (compiler, harnesses) in harnesses.chunks(rounds.len()).enumerate() {
         let left = session.time_left().saturating_sub(budget.mul_f64(TIMING_SHARE));
         if left.is_zero() && session.tunings.iter().flat_map(|tuning| &tuning.searches).any(Search::has_verified) {
             break;
         }
-        let executable = match &harness.executable {
-            Ok(executable) => executable,
-            Err(hotloop_runner::Error::DoesNotBuild { .. }) if compiler > 0 => continue,
-            Err(error) => return Err(error.clone().into()),
-        };
-        let mut replay = Replay::new(session, compiler, &harness, left / (count - compiler) as u32);
-        let limit = left + 100 * session.time_limit();
-        let ended = replay::run(&session.lab.sandbox, executable, limit, &mut |entry| replay.visit(entry));
-        if let Err(error @ (hotloop_runner::Error::Interrupted | hotloop_runner::Error::Io(_))) = ended {
-            return Err(error.into());
+        let mut searches: Vec<Search> = session.hot.iter().map(Search::new).collect();
+        for (harness, &are_inner) in harnesses.iter().zip(rounds) {
+            let executable = match &harness.executable {
+                Ok(executable) => executable,
+                Err(hotloop_runner::Error::DoesNotBuild { .. }) if compiler > 0 => continue,
+                Err(error) => return Err(error.clone().into()),
+            };
+            let allowance = left / (count - compiler) as u32 / rounds.len() as u32;
+            let mut replay = Replay::new(session, compiler, harness, searches, are_inner, allowance);
+            let limit = left + 100 * session.time_limit();
+            let ended = replay::run(&session.lab.sandbox, executable, limit, &mut |entry| replay.visit(entry));
+            if let Err(error @ (hotloop_runner::Error::Interrupted | hotloop_runner::Error::Io(_))) = ended {
+                return Err(error.into());
+            }
+            if let Some(Sensitive(mismatch)) = replay.sensitive {
+                session.forbid_contraction(&mismatch);
+                return Ok(());
+            }
+            searches = replay.progress.into_iter().map(|each| each.search).collect();
         }
-        if let Some(Sensitive(mismatch)) = replay.sensitive {
-            session.forbid_contraction(&mismatch);
-            break;
+        if harnesses.iter().any(|harness| harness.executable.is_ok()) {
+            let tuning = Tuning { compiler, searches };
+            describe(session, &tuning);
+            session.tunings.push(tuning);
         }
-        let tuning = Tuning { compiler, searches: replay.progress.into_iter().map(|each| each.search).collect() };
-        describe(session, &tuning);
-        session.tunings.push(tuning);
     }
     Ok(())
 }
@@ -128,9 +139,15 @@ struct Replay<'r, 'p> {
 }
 
 impl<'r, 'p> Replay<'r, 'p> {
-    fn new(session: &'r Session<'p>, compiler: usize, harness: &Harness, allowance: Duration) -> Self {
-        let start = |(site, hot): (usize, &HotLoop)| {
-            let mut search = Search::new(hot);
+    fn new(
+        session: &'r Session<'p>,
+        compiler: usize,
+        harness: &Harness,
+        searches: Vec<Search>,
+        are_inner: bool,
+        allowance: Duration,
+    ) -> Self {
+        let start = |(site, (hot, mut search)): (usize, (&HotLoop, Search))| {
             for ((_, variant), error) in harness.broken.iter().filter(|((number, _), _)| *number == site) {
                 let reason = Some(format!("it does not compile: {error}"));
                 match variant.checked_sub(FIRST_CANDIDATE).and_then(|index| search.records.get_mut(index as usize)) {
@@ -138,9 +155,10 @@ impl<'r, 'p> Replay<'r, 'p> {
                     None => search.failure = reason,
                 }
             }
-            Progress { is_done: search.failure.is_some(), search, later: later_entries(session, hot), visits: 0 }
+            let is_done = search.failure.is_some() || hot.rival.is_some() != are_inner;
+            Progress { is_done, search, later: later_entries(session, hot), visits: 0 }
         };
-        let progress = session.hot.iter().enumerate().map(start).collect();
+        let progress = session.hot.iter().zip(searches).enumerate().map(start).collect();
         // The budget is a limit: a short program does not use it up.
         let ends = [allowance, allowance.min(Duration::from_secs(3) + 6 * session.original_time())]
             .map(|time| Instant::now() + time);
@@ -196,7 +214,7 @@ impl<'r, 'p> Replay<'r, 'p> {
             tolerances: tolerances(session.options),
             is_contracted: session.is_contracted && session.hot[site].has_node(is_float),
             has_saved_results: session.is_contracted && session.hot[site].has_saved_results,
-            cores: session.lab.threads,
+            cores: session.lab.machine.threads,
             deadline,
             refining_deadline,
         }

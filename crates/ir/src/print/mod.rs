@@ -12,6 +12,7 @@ mod site;
 mod stmt;
 mod text;
 mod types;
+mod verbatim;
 mod wrap;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -47,6 +48,7 @@ pub struct Printer<'r> {
     vector_math: &'static [&'static str],
     /// The text is for a reader, so that nothing is unprintable and conversions matter less.
     is_message: bool,
+    keeps_text: bool,
     /// How many blocks of printed code are open.
     depth: usize,
     jumps: HashMap<Label, control::Jump>,
@@ -65,6 +67,7 @@ impl<'r> Printer<'r> {
             needs: Needs::default(),
             vector_math: &[],
             is_message: false,
+            keeps_text: false,
             depth: 0,
             jumps: HashMap::new(),
             constness: constness::Constness::default(),
@@ -76,6 +79,15 @@ impl<'r> Printer<'r> {
     /// Prints calls of the math functions with these C names as `hl_NAME`.
     pub fn use_vector_math(&mut self, names: &'static [&'static str]) {
         self.vector_math = names;
+    }
+
+    /// Prints statements as the user wrote them where it can. To that end, variables in inner scopes may take the names
+    /// of those of `unused`, which printed code must not mention.
+    pub fn keep_text(&mut self, unused: &[VarId]) {
+        self.keeps_text = true;
+        let is_local = |var: &&crate::Var| var.scope.is_some() || !self.site.is_cpp();
+        let names = unused.iter().map(|&var| self.region.var(var)).filter(is_local).map(|var| var.name.clone());
+        self.names.released = names.filter(|name| !self.site.is_macro(name)).collect();
     }
 
     /// The name that `var` is printed by. One that is declared in printed code gets a name that hides nothing in use.

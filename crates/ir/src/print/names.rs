@@ -11,6 +11,8 @@ use crate::VarId;
 pub(super) struct Names {
     pinned: HashMap<VarId, String>,
     taken: HashSet<String>,
+    /// The user's names that an inner scope may hide.
+    pub released: HashSet<String>,
     scopes: Vec<Vec<(VarId, String)>>,
     /// Who has had each name that is not pinned.
     holders: HashMap<String, HashSet<VarId>>,
@@ -50,7 +52,8 @@ impl Names {
         if let Some(name) = self.in_scope(var).or(self.pinned.get(&var)) {
             return name.clone();
         }
-        let name = self.choose(site, hint, |name| self.holders.get(name).is_none_or(|vars| vars.iter().eq([&var])));
+        let name =
+            self.choose(site, hint, false, |name| self.holders.get(name).is_none_or(|vars| vars.iter().eq([&var])));
         self.taken.insert(name.clone());
         self.pinned.insert(var, name.clone());
         name
@@ -61,7 +64,7 @@ impl Names {
         let name = if self.scopes.len() <= 1 || self.is_pinned(var) || self.in_scope(var).is_some() {
             self.of(site, var, hint)
         } else {
-            let name = self.choose(site, hint, |name| self.scopes.iter().flatten().all(|(_, live)| live != name));
+            let name = self.choose(site, hint, true, |name| self.scopes.iter().flatten().all(|(_, live)| live != name));
             self.holders.entry(name.clone()).or_default().insert(var);
             name
         };
@@ -72,12 +75,12 @@ impl Names {
     }
 
     pub fn fresh(&mut self, site: &Site, hint: &str) -> String {
-        let name = self.choose(site, hint, |name| !self.holders.contains_key(name));
+        let name = self.choose(site, hint, false, |name| !self.holders.contains_key(name));
         self.taken.insert(name.clone());
         name
     }
 
-    fn choose(&self, site: &Site, hint: &str, is_free: impl Fn(&str) -> bool) -> String {
+    fn choose(&self, site: &Site, hint: &str, may_hide: bool, is_free: impl Fn(&str) -> bool) -> String {
         let parts: Vec<_> = hint.split(|c: char| !c.is_alphanumeric()).filter(|part| !part.is_empty()).collect();
         let mut stem = parts.join("_");
         if stem == "this" {
@@ -88,7 +91,8 @@ impl Names {
         let separator = if stem.ends_with(|last: char| last.is_ascii_digit()) { "_" } else { "" };
         let mut name = stem.clone();
         let mut number = 1;
-        while self.taken.contains(&name) || site.is_reserved(&name) || !is_free(&name) {
+        let is_reserved = |name: &str| site.is_reserved(name) && !(may_hide && self.released.contains(name));
+        while self.taken.contains(&name) || is_reserved(&name) || !is_free(&name) {
             number += 1;
             name = format!("{stem}{separator}{number}");
         }

@@ -178,6 +178,9 @@ impl Printer<'_> {
     }
 
     pub(super) fn stmt(&mut self, stmt: &Stmt) -> Lines {
+        if let Some(text) = self.keeps_text.then(|| self.own_text(stmt)).flatten() {
+            return Ok(text + ";\n");
+        }
         let text = match &stmt.kind {
             StmtKind::Declare(var) => self.declaration(*var)?,
             StmtKind::Assign(place, value) => self.assignment(place, value)?,

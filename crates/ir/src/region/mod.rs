@@ -8,7 +8,9 @@ use std::sync::Arc;
 use surroundings::Surroundings;
 pub(crate) use surroundings::copied_from;
 
-use crate::{Expr, FunctionId, Label, Loop, LoopId, Place, Program, Stmt, StmtKind, Type, Var, VarId, simplify};
+use crate::{
+    Expr, FunctionId, Label, Loop, LoopId, Place, Program, Stmt, StmtKind, Storage, Type, Var, VarId, simplify,
+};
 
 /// A loop in which calls are inlined, references and `this` are replaced by what they refer to, and records and
 /// short arrays declared inside are split into scalars, each as far as possible.
@@ -92,6 +94,12 @@ impl<'p> Region<'p> {
 
     pub fn read(&self, id: VarId) -> Expr {
         self.place(id).load()
+    }
+
+    /// What a variable that lowering made still equals, as the length of `double a[n]` equals `n`.
+    pub fn unnamed_value(&self, id: VarId) -> Option<&'p Expr> {
+        self.program.vars.get(id.0 as usize).filter(|var| var.storage == Storage::Temporary)?;
+        copied_from(self.program, self.function, id)
     }
 
     /// The prelude and the root: what the loop's text does.

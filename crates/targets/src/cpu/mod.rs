@@ -1,6 +1,12 @@
 //! Multi-core CPUs with vector units, through OpenMP.
 
-mod candidates;
+mod candidate;
+mod independent;
 pub mod project;
+mod schedules;
 
-pub use candidates::*;
+pub use candidate::{Candidate, Guidance, Rewrite};
+pub use hotloop_poly::Machine;
+pub use hotloop_transform::Knobs;
+pub use independent::candidates;
+pub use schedules::{Schedules, best_guess, schedules, with_schedules};

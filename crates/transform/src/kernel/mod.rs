@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 
 use hotloop_analysis::Independence;
 use hotloop_ir::{Counter, Expr, ExprKind, Loop, NodeMut, Place, Region, Stmt, StmtKind, Type, Var, VarId};
+use hotloop_poly::Allocation;
 
 pub use certain::certain;
 pub use facts::{Facts, Key, Nest, key};
@@ -19,14 +20,6 @@ pub use stability::{Stability, shape};
 
 use crate::dataflow::{bodies_mut, each_stmt};
 use crate::make;
-
-/// Memory that a rewrite needs. If it can't be had, the original loop runs.
-#[derive(Clone, Debug)]
-pub struct Allocation {
-    pub pointer: VarId,
-    /// A positive `long`, valid before the loop once the guards hold.
-    pub count: Expr,
-}
 
 #[derive(Clone)]
 pub struct Kernel<'p> {

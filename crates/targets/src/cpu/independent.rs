@@ -1,14 +1,12 @@
-//! The rewrites worth measuring for one loop.
+//! The rewrites worth measuring for a loop whose iterations are independent.
 
 use std::rc::Rc;
 
-use bstr::BString;
-use hotloop_analysis::{Analyzer, FpMode, Independence, LoopFacts};
+use hotloop_analysis::{Analyzer, FpMode, LoopFacts};
 use hotloop_ir::LoopId;
-use hotloop_transform::support::Support;
-use hotloop_transform::{Nest, Recipe, Rendered, Threshold, Vectors};
+use hotloop_transform::{Knobs, Nest, Recipe, Rendered, Threshold, Vectors};
 
-pub use hotloop_transform::Knobs;
+use super::candidate::{Candidate, Guidance, Writer, refuse_fixed_text};
 
 /// Below this many iterations, the next loop's are shared out too.
 const FEW_ITERATIONS: f64 = 256.0;
@@ -17,70 +15,16 @@ const BRIEF_SECONDS: f64 = 1e-3;
 /// How many depths of a nest are tried as the vector loop.
 const MOST_LEVELS: usize = 2;
 
-/// What the profile and the machine say, to guide the choice of candidates.
-#[derive(Clone, Copy, Debug)]
-pub struct Guidance {
-    pub fp: FpMode,
-    pub vector_bytes: u32,
-    /// Iterations for each entry of the loop, on average.
-    pub trip_count: Option<f64>,
-    pub seconds_per_entry: Option<f64>,
-}
-
-/// One way to write a loop.
-pub struct Candidate<'p> {
-    /// Unique among a loop's candidates: `threads`, `threads+lanes1x4`.
-    pub name: String,
-    /// What it does, as phrases for the report.
-    pub steps: Vec<String>,
-    /// Built with `-ffp-contract=off`, it gives the original's bits.
-    pub is_exact: bool,
-    pub uses_threads: bool,
-    pub takes_schedule: bool,
-    pub can_stop_early: bool,
-    /// It has `omp simd` loops, which the compiler's remarks should confirm.
-    pub expects_vectors: bool,
-    /// Some of those run over the lanes of a block.
-    pub has_lanes: bool,
-    pub has_vector_math: bool,
-    /// The memory that a check compares, the same for all of a loop's candidates.
-    pub proof: Independence<'p>,
-    subject: Rc<Subject<'p>>,
-    recipe: Recipe,
-    plain: Rendered,
-}
-
-/// A candidate's text.
-pub struct Rewrite {
-    /// One statement to put in the place of the loop's span, indented and with line ends to match.
-    pub text: BString,
-    pub support: Support,
-}
-
-impl Candidate<'_> {
-    pub fn render(&self, knobs: &Knobs) -> Rewrite {
-        // Knobs only fill gaps in text that has been printed once already.
-        let Rendered { text, support, .. } =
-            self.subject.render(self.recipe, knobs).unwrap_or_else(|_| self.plain.clone());
-        Rewrite { text, support }
-    }
-
-    /// The user's loop, changed only to obey [`Knobs::iterations`].
-    pub fn render_original(&self, knobs: &Knobs) -> BString {
-        hotloop_transform::original(&self.subject.nest, knobs)
-    }
-}
-
 /// A loop, with the other instances of it if it is in a template.
-struct Subject<'p> {
-    nest: Nest<'p>,
+pub(super) struct Subject<'p> {
+    pub nest: Nest<'p>,
     others: Vec<Nest<'p>>,
     threshold: Threshold,
-    is_interchanged: bool,
+    pub is_interchanged: bool,
 }
 
 impl Subject<'_> {
-    fn render(&self, recipe: Recipe, knobs: &Knobs) -> Result<Rendered, String> {
+    pub fn render(&self, recipe: Recipe, knobs: &Knobs) -> Result<Rendered, String> {
         let mut rendered = hotloop_transform::render(&self.nest, recipe, &self.threshold, knobs)?;
         for other in &self.others {
             let instance = hotloop_transform::render(other, recipe, &self.threshold, knobs)?;
@@ -102,13 +46,7 @@ pub fn candidates<'p>(
     guidance: &Guidance,
 ) -> Result<Vec<Candidate<'p>>, String> {
     let written = &analyzer.whole.program[site];
-    if let Some(why) = &written.frozen {
-        return Err(why.clone());
-    } else if written.has_openmp {
-        return Err("it already has an OpenMP directive".into());
-    } else if !written.pragmas.is_empty() {
-        return Err("it has a pragma of its own, which a rewrite would separate from it".into());
-    }
+    refuse_fixed_text(written)?;
     let is_interchanged = facts.proofs.is_empty();
     let nests: Option<Vec<Nest>> = if is_interchanged {
         written.functions.iter().map(|function| hotloop_transform::interchanged(analyzer, site, *function)).collect()
@@ -132,7 +70,7 @@ pub fn candidates<'p>(
 
 struct Menu<'g, 'p> {
     subject: Rc<Subject<'p>>,
-    guidance: &'g Guidance,
+    guidance: &'g Guidance<'g>,
     chosen: Vec<Candidate<'p>>,
     refusal: Option<String>,
 }
@@ -181,7 +119,7 @@ impl Menu<'_, '_> {
             let vectors = Vectors {
                 level,
                 registers: Some(4),
-                vector_bytes: self.guidance.vector_bytes as usize,
+                vector_bytes: self.guidance.machine.vector_bytes as usize,
                 skips_idle_branches: false,
                 packs_members: false,
             };
@@ -225,26 +163,11 @@ impl Menu<'_, '_> {
         if self.chosen.iter().any(|known| known.plain.text == plain.text) {
             return;
         }
-        let nest = &self.subject.nest;
         let mut name = name(recipe, &plain, self.guidance.fp);
         if self.subject.is_interchanged {
             name.insert_str(0, "interchange+");
         }
-        self.chosen.push(Candidate {
-            name,
-            steps: plain.steps.clone(),
-            is_exact: plain.is_exact,
-            uses_threads: plain.uses_threads,
-            takes_schedule: plain.takes_schedule,
-            can_stop_early: !self.subject.is_interchanged && hotloop_transform::can_stop_early(nest),
-            expects_vectors: plain.vectorised.loops() > 0,
-            has_lanes: plain.vectorised.lane_loops > 0,
-            has_vector_math: !plain.support.needs.vector_math.is_empty(),
-            proof: nest.proof.clone(),
-            subject: self.subject.clone(),
-            recipe,
-            plain,
-        });
+        self.chosen.push(Candidate::new(name, Writer::Loop(self.subject.clone(), recipe), plain));
     }
 }
 
