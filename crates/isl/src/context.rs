@@ -2,15 +2,20 @@
 
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::ptr::NonNull;
+use std::sync::atomic::AtomicPtr;
+use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
+use std::thread::JoinHandle;
+use std::time::Duration;
 
 use crate::ffi;
 
 /// isl reports a limit that is reached while it parses as a syntax error, so the two can't be told apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("isl reached its operation limit or was given an invalid object")]
+#[error("isl reached a limit or was given an invalid object")]
 pub struct Error;
 
-pub struct Context(NonNull<ffi::Ctx>);
+/// With the thread that watches the time, which ends when its sender is dropped.
+pub struct Context(NonNull<ffi::Ctx>, Option<(Sender<()>, JoinHandle<()>)>);
 
 impl Context {
     /// Any one call fails once it has taken `max_operations`; zero is no limit.
@@ -20,7 +25,28 @@ impl Context {
             let raw = NonNull::new(ffi::isl_ctx_alloc()).expect("out of memory");
             ffi::isl_options_set_on_error(raw.as_ptr(), ffi::ON_ERROR_CONTINUE);
             ffi::isl_ctx_set_max_operations(raw.as_ptr(), max_operations);
-            Context(raw)
+            Context(raw, None)
+        }
+    }
+
+    /// Makes every call fail once `time` has passed. Operations on huge numbers can take minutes within their limit.
+    pub fn ending_after(mut self, time: Duration) -> Context {
+        let ((sender, receiver), raw) = (channel(), AtomicPtr::new(self.0.as_ptr()));
+        let watch = move || {
+            if receiver.recv_timeout(time) == Err(RecvTimeoutError::Timeout) {
+                // SAFETY: the context outlives this thread, and the call only sets a flag that isl polls.
+                unsafe { ffi::isl_ctx_abort(raw.into_inner()) }
+            }
+        };
+        self.stop_watching();
+        self.1 = std::thread::Builder::new().spawn(watch).ok().map(|thread| (sender, thread));
+        self
+    }
+
+    fn stop_watching(&mut self) {
+        if let Some((sender, thread)) = self.1.take() {
+            drop(sender);
+            let _ = thread.join();
         }
     }
 
@@ -37,6 +63,7 @@ impl Context {
 
 impl Drop for Context {
     fn drop(&mut self) {
+        self.stop_watching();
         // SAFETY: every object borrows its context, so none is left.
         unsafe { ffi::isl_ctx_free(self.0.as_ptr()) }
     }

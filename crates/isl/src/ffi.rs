@@ -46,6 +46,7 @@ unsafe extern "C" {
     pub fn isl_ctx_free(ctx: *mut Ctx);
     pub fn isl_ctx_set_max_operations(ctx: *mut Ctx, limit: c_ulong);
     pub fn isl_ctx_reset_operations(ctx: *mut Ctx);
+    pub fn isl_ctx_abort(ctx: *mut Ctx);
     pub fn isl_ctx_reset_error(ctx: *mut Ctx);
     pub fn isl_options_set_on_error(ctx: *mut Ctx, action: c_int) -> c_int;
 

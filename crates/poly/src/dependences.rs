@@ -55,7 +55,7 @@ impl<'c> Pairs<'c> {
         if [Condition::ALWAYS, Condition::NEVER].contains(condition) {
             return Ok((*condition == Condition::ALWAYS).then(|| self.clone()));
         }
-        let set = self.set.intersect(&self.sets.points(self.depths[0] + self.depths[1], condition)?)?;
+        let set = self.set.intersect(&self.sets.flat(self.depths[0] + self.depths[1], condition)?)?;
         Ok((!set.is_empty()?).then_some(Pairs { set, ..*self }))
     }
 
@@ -81,9 +81,9 @@ pub fn dependences<'c>(sets: &'c Sets, scop: &Scop) -> Result<Vec<Dependence<'c>
             }
             let order = precedes(first.shared_loops(second), from < to, &later);
             let ordered = Condition::all([scop.context(), first.domain.clone(), second.domain.at(&later), order]);
-            let ordered = sets.points(dims, &ordered)?;
+            let ordered = sets.flat(dims, &ordered)?;
             for (link, conflicts) in conflicts {
-                let set = ordered.intersect(&sets.points(dims, &Condition::any(conflicts))?)?.coalesce()?;
+                let set = ordered.intersect(&sets.flat(dims, &Condition::any(conflicts))?)?.coalesce()?;
                 if !set.is_empty()? {
                     found.push(Dependence { from, to, link, pairs: Pairs { sets, set, depths } });
                 }

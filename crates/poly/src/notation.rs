@@ -1,6 +1,7 @@
 //! Indices and conditions on their way to isl and back.
 
 use std::fmt::{self, Display, Formatter};
+use std::time::Duration;
 
 use hotloop_isl::{AstExpr, Constraint, Context, Operator, Set};
 
@@ -10,6 +11,9 @@ use crate::index::{Atom, Condition, Index, dim, param};
 /// For one call of isl. The nests that people write take a tenth of it.
 const MOST_OPERATIONS: u64 = 3_000_000;
 
+/// For all the work on one nest's sets.
+const MOST_TIME: Duration = Duration::from_secs(20);
+
 /// Makes sets over one list of parameters, which isl then keeps in their order.
 pub struct Sets {
     pub context: Context,
@@ -18,11 +22,11 @@ pub struct Sets {
 
 impl Sets {
     pub fn new(params: usize) -> Sets {
-        Sets::with_limit(params, MOST_OPERATIONS)
+        Sets::within(params, MOST_TIME)
     }
 
-    pub fn with_limit(params: usize, operations: u64) -> Sets {
-        Sets { context: Context::new(operations), params }
+    pub fn within(params: usize, time: Duration) -> Sets {
+        Sets { context: Context::new(MOST_OPERATIONS).ending_after(time), params }
     }
 
     pub fn param_count(&self) -> usize {
@@ -43,7 +47,34 @@ impl Sets {
     }
 
     pub fn is_possible(&self, dims: usize, condition: &Condition) -> Result<bool, Refusal> {
-        Ok(*condition != Condition::NEVER && !self.points(dims, condition)?.is_empty()?)
+        Ok(*condition != Condition::NEVER && !self.flat(dims, condition)?.is_empty()?)
+    }
+
+    /// The points with their parameters as further dimensions, ahead of their own. This is many times faster.
+    pub fn flat(&self, dims: usize, condition: &Condition) -> Result<Set<'_>, Refusal> {
+        let parts = if let Condition::All(parts) = condition { &parts[..] } else { std::slice::from_ref(condition) };
+        let mut system = System { params: self.params, dims, quotients: Vec::new(), constraints: Vec::new() };
+        let others: Vec<&Condition> = parts.iter().filter(|part| system.add(part).is_none()).collect();
+        let (own, all) = (self.params + dims, self.params + dims + system.quotients.len());
+        let mut set = Set::convex(&self.context, all, &system.constraints.iter().collect::<Vec<_>>())?;
+        if all > own {
+            set = set.project_out(own..all)?;
+        }
+        for other in others {
+            set = set.intersect(&match other {
+                Condition::Any(choices) if !choices.is_empty() => {
+                    let first = self.flat(dims, &choices[0]);
+                    choices[1..]
+                        .iter()
+                        .try_fold(first?, |all, choice| Ok::<_, Refusal>(all.union(&self.flat(dims, choice)?)?))?
+                }
+                _ => {
+                    let names = [names('p', self.params), names('c', dims)].join(", ");
+                    Set::parse(&self.context, &format!("{{ [{}] : {other} }}", names.trim_matches([',', ' '])))?
+                }
+            })?;
+        }
+        Ok(set)
     }
 
     /// The convex pieces of a superset of `set`.
@@ -55,6 +86,50 @@ impl Sets {
             if constraint.is_equality { value.equals(0) } else { value.at_least(0) }
         };
         Ok(set.pieces()?.iter().map(|piece| piece.iter().map(condition).collect()).collect())
+    }
+}
+
+/// Constraints over the parameters, the dimensions, and one more unknown for each quotient.
+struct System {
+    params: usize,
+    dims: usize,
+    quotients: Vec<Atom>,
+    constraints: Vec<Constraint>,
+}
+
+impl System {
+    /// `None` if the condition is not one constraint.
+    fn add(&mut self, condition: &Condition) -> Option<()> {
+        let (Condition::NotNegative(value) | Condition::Zero(value)) = condition else { return None };
+        let mut coefficients = Vec::new();
+        for (atom, factor) in value.terms() {
+            let column = self.column(atom)?;
+            coefficients.resize(coefficients.len().max(column + 1), 0);
+            coefficients[column] = factor;
+        }
+        self.constraints.push(Constraint {
+            coefficients,
+            constant: value.constant,
+            is_equality: matches!(condition, Condition::Zero(_)),
+        });
+        Some(())
+    }
+
+    fn column(&mut self, atom: &Atom) -> Option<usize> {
+        match atom {
+            Atom::Param(number) => Some(*number).filter(|&number| number < self.params),
+            Atom::Dim(depth) => (*depth < self.dims).then_some(self.params + depth),
+            Atom::Floor(inner, divisor) if !inner.mentions(&|it| !matches!(it, Atom::Param(_) | Atom::Dim(_))) => {
+                if !self.quotients.contains(atom) {
+                    self.quotients.push(atom.clone());
+                    let multiple = Index::from(atom.clone()) * *divisor;
+                    self.add(&inner.at_least(&multiple))?;
+                    self.add(&inner.below(multiple + *divisor))?;
+                }
+                Some(self.params + self.dims + self.quotients.iter().position(|known| known == atom)?)
+            }
+            _ => None,
+        }
     }
 }
 

@@ -20,12 +20,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let span = program[site].span;
         if line == 0 && !program.loops.iter().any(|outer| outer.span != span && outer.span.contains(span)) {
             let start = Instant::now();
-            let names =
-                schedules(&analyzer, site, &guidance).map(|all| Vec::from_iter(all.into_iter().map(|it| it.name)));
+            let names = schedules(&analyzer, site, &guidance, false)
+                .map(|all| Vec::from_iter(all.into_iter().map(|it| it.name)));
             println!("{} in {:.2?}: {names:?}", program.files.describe(span), start.elapsed());
         } else if program.files.position(span).line == line {
             let all = [
-                schedules(&analyzer, site, &guidance),
+                schedules(&analyzer, site, &guidance, false),
                 candidates(&analyzer, site, &analyzer.analyze(site), &guidance),
             ];
             for found in all {

@@ -140,11 +140,9 @@ impl<'p> Chooser<'_, 'p> {
                 if let Some(reason) = self.reason_to_descend(next, &independent).filter(|_| next.is_independent) {
                     return Err(reason);
                 }
-                let mut all =
-                    schedules(self.analyzer, next.id, &self.guidance(next.id, &trip_counts)).unwrap_or_default();
-                // What leaves a serial loop as it is, the loops inside it can have as well.
-                all.retain(|it| next.is_independent || it.schedule().is_some_and(|traits| traits.needs_root));
-                let all = interleaved(all, menus.remove(&next.id).unwrap_or_default());
+                let scheduled =
+                    schedules(self.analyzer, next.id, &self.guidance(next.id, &trip_counts), !next.is_independent);
+                let all = interleaved(scheduled.unwrap_or_default(), menus.remove(&next.id).unwrap_or_default());
                 self.prepare(next.id, all, is_minor).map(|hot| HotLoop { rival, ..hot })
             });
             if next.is_independent {

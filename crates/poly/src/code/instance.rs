@@ -1,7 +1,7 @@
 //! The user's statements and expressions at one point of the generated loops.
 
 use hotloop_ir::simplify::{declared, fresh_copy};
-use hotloop_ir::{BinaryOp, Expr, ExprKind, NodeMut, Place, Stmt, StmtKind, Type, VarId};
+use hotloop_ir::{BinaryOp, Expr, ExprKind, NodeMut, Place, PlaceKind, Stmt, StmtKind, Type, VarId};
 
 use super::{Allocation, Writer};
 use crate::index::Index;
@@ -35,7 +35,9 @@ impl Writer<'_, '_> {
     fn specialise(&mut self, mut node: NodeMut, statement: &Statement, point: &[Index], kept: &[(Place, VarId)]) {
         match node.reborrow() {
             NodeMut::Expr(expr) => {
-                if let Some(value) = self.counter_value(expr, statement) {
+                if let ExprKind::Binary(BinaryOp::Offset, _, by) = &mut expr.kind {
+                    self.widen(by);
+                } else if let Some(value) = self.counter_value(expr, statement) {
                     *expr = self.value(&value.at(point)).cast(expr.ty.clone());
                     return;
                 }
@@ -45,11 +47,25 @@ impl Writer<'_, '_> {
                 if let Some(other) = kept.or_else(|| self.temporary(place, statement, point)) {
                     *place = other;
                     return;
+                } else if let PlaceKind::Index(_, by) = &mut place.kind {
+                    self.widen(by);
                 }
             }
             NodeMut::Stmt(_) => {}
         }
         node.children(&mut |child| self.specialise(child, statement, point, kept));
+    }
+
+    /// Where counters are `long`, makes a subscript's arithmetic so too. Compilers take a narrowed one for scattered.
+    fn widen(&self, subscript: &mut Expr) {
+        if self.ty == Type::LONG && subscript.ty == Type::INT && !self.region.program.signed_wraps {
+            if let ExprKind::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul, a, b) = &mut subscript.kind {
+                [a, b].into_iter().for_each(|operand| self.widen(operand));
+                subscript.ty = Type::LONG;
+            } else {
+                *subscript = subscript.clone().cast(Type::LONG);
+            }
+        }
     }
 
     /// Of a counter, or of one with a literal added, so that `i + 1` at `i - 1` reads `i`.
@@ -66,6 +82,7 @@ impl Writer<'_, '_> {
                 let by = by.as_int().filter(|by| is_literal && (1..64).contains(by))?;
                 Some(own(counter)? + if *op == BinaryOp::Add { by } else { -by })
             }
+            ExprKind::Cast(counter) if expr.ty == self.ty && expr.ty == Type::LONG => own(counter),
             _ => own(expr),
         }
     }

@@ -1,5 +1,8 @@
 //! The loops that scan a schedule's instances, as isl generates them.
 
+use std::collections::BTreeSet;
+use std::time::Duration;
+
 use hotloop_isl::Ast;
 
 use crate::Refusal;
@@ -11,6 +14,7 @@ use crate::tree::{Kind, Piece, Tree};
 
 /// Beyond this the code is not readable, and takes long to compile.
 const MOST_NODES: usize = 400;
+const MOST_TIME: Duration = Duration::from_secs(4);
 
 /// In these, a dimension is the iterator of the loop at that depth of the schedule.
 #[derive(Clone, Debug)]
@@ -55,26 +59,22 @@ impl Loops {
     /// With `stops_early`, one more parameter is the number of iterations of the user's outermost loop to run.
     pub fn new(scop: &Scop, tree: &Tree, stops_early: bool) -> Result<Loops, Refusal> {
         let params = scop.params.len() + usize::from(stops_early);
-        let (sets, mut context) = (Sets::new(params), scop.context());
+        let (sets, mut context) = (Sets::within(params, MOST_TIME), scop.context());
         let mut limit = Condition::ALWAYS;
         if stops_early {
             limit = dim(0).below(scop.first_iteration() + param(params - 1));
             context = context.and(param(params - 1).at_least(1));
         }
-        let (pieces, mut domains, mut extents) = (tree.pieces(), Vec::new(), Vec::new());
-        for (at, piece) in pieces.iter().enumerate() {
+        let (mut scanned, mut extents) = (Vec::new(), Vec::new());
+        for (at, piece) in tree.pieces().into_iter().enumerate() {
             let statement = &scop.statements[piece.statement];
             let domain = statement.domain.and(limit.clone());
-            let (own, name) = (domain.and(piece.part.clone()), instance(scop, at, piece));
             let extent = |axes| Extent::new(params, &context, &domain, statement.depth(), piece, axes);
             extents.push(piece.product.as_ref().map(|product| extent(&product.axes)).transpose()?);
-            domains.push(if piece.product.is_some() {
-                shadow(&name, &own, statement.depth(), piece)
-            } else {
-                format!("{name} : {own}")
-            });
+            scanned.push(Scanned::new(&format!("S{at}"), &domain, statement.depth(), piece));
         }
-        let mut text = Text { sets: &sets, scop, pieces: &pieces, kinds: Vec::new() };
+        let mut text = Text { sets: &sets, pieces: &scanned, kinds: Vec::new() };
+        let domains = scanned.iter().map(|it| format!("{} : {}", it.tuple, it.domain));
         let schedule = format!("{{ domain: \"{}\"{} }}", sets.union(domains), text.child(tree, 0, 0));
         let ast = Ast::generate(&sets.params(&context)?, &schedule)?;
         let mut reader = Reader { kinds: text.kinds, marked: Vec::new(), count: 0 };
@@ -87,24 +87,43 @@ impl Loops {
     }
 }
 
-fn instance(scop: &Scop, at: usize, piece: &Piece) -> String {
-    let dims = if piece.product.is_some() { piece.rows.len() } else { scop.statements[piece.statement].depth() };
-    tuple(&format!("S{at}"), dims)
+/// A piece as isl is to scan it.
+struct Scanned {
+    tuple: String,
+    domain: String,
+    rows: Vec<Index>,
 }
 
-/// The iterations of the loops around a product in which it has instances.
-fn shadow(name: &str, domain: &Condition, dims: usize, piece: &Piece) -> String {
-    let own: Vec<Index> = (piece.rows.len()..piece.rows.len() + dims).map(dim).collect();
-    let rows = piece.rows.iter().enumerate().map(|(at, row)| dim(at).equals(row.at(&own)));
-    let names: Vec<String> = (0..dims).map(|at| format!("c{}", piece.rows.len() + at)).collect();
-    format!("{name} : exists ({} : {})", names.join(", "), domain.at(&own).and(Condition::all(rows)))
+impl Scanned {
+    /// Each tile's number becomes a coordinate after the piece's own, as isl can take very long over sums of quotients.
+    fn new(name: &str, domain: &Condition, dims: usize, piece: &Piece) -> Scanned {
+        let tiles = BTreeSet::from_iter(piece.rows.iter().flat_map(Index::terms).filter_map(|(atom, _)| match atom {
+            Atom::Floor(inner, size) => Some((atom, inner, *size)),
+            _ => None,
+        }));
+        let number = |atom: &Atom| tiles.iter().position(|tile| tile.0 == atom).map(|at| dim(dims + at));
+        let inside = tiles.iter().enumerate().map(|(at, (_, inner, size))| {
+            inner.at_least(dim(dims + at) * *size).and(inner.below((dim(dims + at) + 1) * *size))
+        });
+        let domain = Condition::all(inside.chain([domain.clone(), piece.part.substitute(&number)]));
+        let (rows, dims) =
+            (piece.rows.iter().map(|row| row.substitute(&number)).collect::<Vec<_>>(), dims + tiles.len());
+        if piece.product.is_none() {
+            return Scanned { tuple: tuple(name, dims), domain: domain.to_string(), rows };
+        }
+        // A product is scanned as the iterations of the loops around it in which it has instances.
+        let own: Vec<Index> = (rows.len()..rows.len() + dims).map(dim).collect();
+        let outer = Condition::all(rows.iter().enumerate().map(|(at, row)| dim(at).equals(row.at(&own))));
+        let names: Vec<String> = (0..dims).map(|at| format!("c{}", rows.len() + at)).collect();
+        let domain = format!("exists ({} : {})", names.join(", "), domain.at(&own).and(outer));
+        Scanned { tuple: tuple(name, rows.len()), domain, rows: (0..rows.len()).map(dim).collect() }
+    }
 }
 
 /// A tree in isl's notation, with a mark above each loop.
 struct Text<'a> {
     sets: &'a Sets,
-    scop: &'a Scop<'a>,
-    pieces: &'a [&'a Piece],
+    pieces: &'a [Scanned],
     /// By the mark, with the loop's depth.
     kinds: Vec<(usize, Kind)>,
 }
@@ -112,35 +131,28 @@ struct Text<'a> {
 impl Text<'_> {
     /// The pieces of `tree` start at `first`.
     fn child(&mut self, tree: &Tree, first: usize, depth: usize) -> String {
-        let own =
-            |first: usize, tree: &Tree| self.pieces.iter().copied().enumerate().skip(first).take(tree.pieces().len());
+        let (sets, pieces) = (self.sets, self.pieces);
+        let own = |first: usize, tree: &Tree| pieces[first..first + tree.pieces().len()].iter();
         match tree {
             Tree::Leaf(_) => String::new(),
             Tree::Sequence(parts) => {
                 let (mut filters, mut next) = (Vec::new(), first);
-                let (sets, scop, pieces) = (self.sets, self.scop, self.pieces);
                 for part in parts {
-                    let count = part.pieces().len();
-                    let filter = sets.union((next..next + count).map(|at| instance(scop, at, pieces[at])));
+                    let filter = sets.union(own(next, part).map(|piece| piece.tuple.clone()));
                     filters.push(format!("{{ filter: \"{filter}\"{} }}", self.child(part, next, depth)));
-                    next += count;
+                    next += part.pieces().len();
                 }
                 format!(", child: {{ sequence: [{}] }}", filters.join(", "))
             }
             Tree::Loop(kind, body) => {
-                let rows = own(first, tree).map(|(at, piece)| {
-                    let row = if piece.product.is_some() { dim(depth) } else { piece.rows[depth].clone() };
-                    format!("{} -> [({row})]", instance(self.scop, at, piece))
-                });
-                let rows = self.sets.union(rows).replacen('{', "[{", 1) + "]";
+                let rows = own(first, tree).map(|piece| format!("{} -> [({})]", piece.tuple, piece.rows[depth]));
+                let rows = sets.union(rows).replacen('{', "[{", 1) + "]";
                 // Conditions are kept out of innermost loops. Elsewhere they cost less than the code that avoids them.
                 let option = if body.is_straight() { "separate" } else { "atomic" };
                 self.kinds.push((depth, *kind));
-                let mark = self.kinds.len() - 1;
-                let inside = self.child(body, first, depth + 1);
-                format!(
-                    ", child: {{ mark: \"L{mark}\", child: {{ schedule: \"{rows}\", options: \"{{ {option}[0] }}\"{inside} }} }}"
-                )
+                let (mark, inside) = (self.kinds.len() - 1, self.child(body, first, depth + 1));
+                let band = format!("schedule: \"{rows}\", options: \"{{ {option}[0] }}\"{inside}");
+                format!(", child: {{ mark: \"L{mark}\", child: {{ {band} }} }}")
             }
         }
     }

@@ -203,7 +203,10 @@ impl<'a, 'p> Writer<'a, 'p> {
     /// Whether the product of `factors` is at least `least`.
     pub fn is_large(&mut self, factors: &[Index], least: f64) -> Expr {
         let unit = 10f64.powf(least.log10().floor());
-        let factors = factors.iter().map(|factor| self.value(factor).cast(Type::DOUBLE));
+        let factors = factors.iter().map(|factor| match self.value(factor) {
+            Expr { kind: ExprKind::Cast(narrow), .. } => narrow.cast(Type::DOUBLE),
+            value => value.cast(Type::DOUBLE),
+        });
         let product =
             factors.reduce(|a, b| Expr::binary(BinaryOp::Mul, a, b)).unwrap_or(Expr::float(1.0, Type::DOUBLE));
         Expr::binary(BinaryOp::Ge, product, Expr::float((least / unit).round() * unit, Type::DOUBLE)).cast(Type::INT)

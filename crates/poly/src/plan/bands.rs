@@ -1,7 +1,7 @@
 //! Turns a band, whose loops may be permuted, into tiles, threads, jammed iterations and a vector loop.
 
 use super::cost::{Carried, Stride, directions, extent, stride};
-use super::group::{Group, Row};
+use super::group::{Group, Item, Row};
 use super::{Planning, Position};
 use crate::Refusal;
 use crate::index::{Atom, Condition};
@@ -85,7 +85,9 @@ impl Planning<'_> {
         };
         order.sort_by_key(|&own| (own == vector, Some(own) == jammed));
         let mut rows: Vec<Row> = order.into_iter().map(|own| band.rows[own].clone()).collect();
-        if let ([.., outer, inner], true) = (&mut rows[..], self.style.skews && carried == Carried::Order) {
+        if let ([.., outer, inner], true) =
+            (&mut rows[..], self.style.skews && carried == Carried::Order && !band.is_parallel.contains(&true))
+        {
             let diagonal = outer.iter().zip(&*inner).map(|(a, b)| a + b).collect();
             *inner = std::mem::replace(outer, diagonal);
             self.did("tiles run by diagonals");
@@ -105,10 +107,12 @@ impl Planning<'_> {
         Ok(nest(kinds, innermost))
     }
 
-    /// One loop for the whole group, or one for each component if that gives vectors.
+    /// One loop for the whole group, or one for each component if that gives vectors or the user had it so.
     fn innermost(&mut self, mut group: Group, row: &Row) -> Result<Tree, Refusal> {
-        let (carried, components) = (self.carried(&group, std::slice::from_ref(row), 0)?, group.components());
-        if carried == Carried::Order && components.len() > 1 {
+        let (carried, components) = (self.carried(&group, std::slice::from_ref(row), 0, false)?, group.components());
+        let own_loop = |item: &Item| self.scop.statements[item.piece.statement].loops.last().map(|it| it.id);
+        let is_one_loop = group.items.iter().all(|item| own_loop(item) == own_loop(&group.items[0]));
+        if components.len() > 1 && (carried == Carried::Order || !is_one_loop) {
             let part = |members: &Vec<usize>| {
                 self.innermost(group.select(members), &members.iter().map(|&at| row[at].clone()).collect())
             };
@@ -151,7 +155,7 @@ impl Planning<'_> {
                 self.accesses(item).iter().filter(is_reused).count() + usize::from(carried != Carried::Nothing);
             let others = band.rows.iter().enumerate().filter(|(at, _)| *at != own).map(|(_, row)| row.clone());
             let position = vector - usize::from(vector > own);
-            let is_as_good = self.carried(group, &others.collect::<Vec<_>>(), position)? <= carried;
+            let is_as_good = self.carried(group, &others.collect::<Vec<_>>(), position, true)? <= carried;
             if reused > best.0 && is_as_good && (carried != Carried::Order || band.is_parallel[own]) {
                 best = (reused, Some(own));
             }
@@ -180,7 +184,7 @@ impl Planning<'_> {
             .min_by_key(|&own| (is_short(own), is_vector(own)))
             .filter(|_| can_thread);
         let wants_wavefront = can_thread && shared.is_none() && band.rows.len() > 1;
-        let levels = self.tile_sizes(group, band, shared, wants_wavefront, is_jammed);
+        let levels = self.tile_sizes(group, band, shared, wants_wavefront, is_jammed, *at);
         let tiles = |own: usize, size: i128| -> Row { band.rows[own].iter().map(|value| value.floor(size)).collect() };
         for sizes in levels.iter().filter(|sizes| sizes.iter().flatten().count() > 1) {
             let sizes: Vec<String> = sizes.iter().flatten().map(i128::to_string).collect();

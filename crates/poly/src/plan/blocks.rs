@@ -48,7 +48,14 @@ impl Planning<'_> {
         }
         let Some(dims) = Search::new(self.scop, group, false).find(seed, depth, &[])? else { return Ok(None) };
         let mut inside = group.clone();
-        if !self.split(&mut inside, &dims, size.into())? {
+        let mut uncovers = false;
+        if self.split(&mut inside, &dims, size.into())? {
+            for alone in inside.components().iter().filter(|it| it.len() == 1).map(|it| inside.select(it)) {
+                uncovers = uncovers
+                    || (self.axes(&alone.items[0]).as_ref() == Some(&axes) && self.only_updates(&alone, &axes)?);
+            }
+        }
+        if !uncovers {
             return Ok(None);
         }
         self.did(format!("blocks of {size}"));
@@ -115,6 +122,7 @@ impl Planning<'_> {
                 let (before, after) = (dim(other).below(&first), dim(other).at_least(&first + size));
                 let inside = before.negated().and(after.negated());
                 for whole in std::mem::take(&mut parts) {
+                    let known = parts.len();
                     for side in [&before, &inside, &after] {
                         let mut part = whole.clone();
                         part.piece.part = whole.piece.part.and(side.clone());
@@ -125,6 +133,9 @@ impl Planning<'_> {
                         let instances =
                             Condition::all([self.scop.context(), statement.domain.clone(), part.piece.part.clone()]);
                         parts.extend(self.sets.is_possible(statement.depth(), &instances)?.then_some(part));
+                    }
+                    if let [only] = &mut parts[known..] {
+                        only.piece.part = whole.piece.part;
                     }
                 }
             }

@@ -3,7 +3,7 @@
 use super::Planning;
 use super::group::{Group, Item, Row};
 use crate::Refusal;
-use crate::index::{Atom, Condition, Index};
+use crate::index::{Atom, Index};
 use crate::scop::{Access, Scop};
 
 /// An access that has a cache line to itself.
@@ -80,16 +80,22 @@ impl Planning<'_> {
         &self.scop.statements[item.piece.statement].accesses
     }
 
-    pub fn carried(&self, group: &Group, rows: &[Row], own: usize) -> Result<Carried, Refusal> {
+    /// With `may_distribute`, each component of what the other rows leave gets a loop of its own.
+    pub fn carried(&self, group: &Group, rows: &[Row], own: usize, may_distribute: bool) -> Result<Carried, Refusal> {
         let (mut worst, directions) = (Carried::Nothing, directions(group, rows, own));
         let has_fixed_target = |at: usize| {
             let mut writes = self.accesses(&group.items[at]).iter().filter(|access| access.is_write);
             directions[at].as_ref().is_some_and(|by| writes.all(|write| stride(self.scop, write, by) == Stride::None))
         };
-        for edge in &group.edges {
-            let same = rows.iter().map(|row| edge.pairs.distance(&row[edge.from], &row[edge.to]).equals(0));
-            let differs = same.enumerate().map(|(at, same)| if at == own { same.negated() } else { same });
-            if edge.pairs.any(&Condition::all(differs))? {
+        let mut inside = group.clone();
+        rows.iter().enumerate().filter(|(at, _)| *at != own).try_for_each(|(_, row)| inside.enter_tiles(row))?;
+        let loops = if may_distribute { inside.components() } else { vec![(0..group.items.len()).collect()] };
+        for edge in inside
+            .edges
+            .iter()
+            .filter(|edge| loops.iter().any(|all| all.contains(&edge.from) && all.contains(&edge.to)))
+        {
+            if edge.pairs.any(&edge.pairs.distance(&rows[own][edge.from], &rows[own][edge.to]).equals(0).negated())? {
                 if !(group.may_swap(edge.link) && has_fixed_target(edge.from) && has_fixed_target(edge.to)) {
                     return Ok(Carried::Order);
                 }
@@ -119,7 +125,7 @@ impl Planning<'_> {
     pub fn innermost_row(&self, group: &Group, rows: &[Row]) -> Result<(usize, Carried, f64), Refusal> {
         let mut best = (0, Carried::Order, f64::INFINITY);
         for own in (0..rows.len()).rev() {
-            let carried = self.carried(group, rows, own)?;
+            let carried = self.carried(group, rows, own, true)?;
             let each = group.items.iter().zip(directions(group, rows, own));
             let cost = each.map(|(item, by)| self.cost(item, by.as_deref(), carried)).sum();
             if cost < best.2 {

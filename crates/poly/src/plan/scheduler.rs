@@ -1,6 +1,8 @@
 //! Plans from the schedule that isl finds, which may skew, shift and fuse loops.
 
-use hotloop_isl::{Fusion, Problem, Schedule};
+use std::time::Duration;
+
+use hotloop_isl::{Context, Fusion, Problem, Schedule};
 
 use super::group::{Group, Row};
 use super::{Planning, Position};
@@ -9,6 +11,10 @@ use crate::index::{Index, dim, param};
 use crate::notation::{Sets, list, number, tuple};
 use crate::scop::{Scop, Statement};
 use crate::tree::Tree;
+
+/// The nests that people write take a tenth of these.
+const MOST_OPERATIONS: u64 = 1_000_000;
+const MOST_TIME: Duration = Duration::from_millis(1500);
 
 pub fn schedule(sets: &Sets, scop: &Scop, fusion: Fusion) -> Result<Schedule, Refusal> {
     let named = || scop.statements.iter().enumerate().map(|(at, it)| (tuple(&format!("S{at}"), it.depth()), it));
@@ -27,13 +33,14 @@ pub fn schedule(sets: &Sets, scop: &Scop, fusion: Fusion) -> Result<Schedule, Re
         }))
     };
     let problem = Problem {
-        domain: sets.union(named().map(|(name, it)| format!("{name} : {}", it.domain.and(scop.context())))),
+        domain: sets.union(named().map(|(name, it)| format!("{name} : {}", it.domain))),
         reads: accesses(false),
         writes: accesses(true),
         order: sets
             .union(named().enumerate().map(|(at, (name, it))| format!("{name} -> [{}]", list(&date(scop, at, it))))),
     };
-    Ok(Schedule::compute(&sets.context, &problem, fusion)?)
+    let context = Context::new(MOST_OPERATIONS).ending_after(MOST_TIME);
+    Ok(Schedule::compute(&context, &problem, fusion)?)
 }
 
 /// The user's order: each loop's position in the text, by its first statement, and then its coordinate.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::bands::Band;
 use super::cost::{Carried, Stride, directions, stride};
 use super::group::Group;
-use super::{Order, Planning, Tiles};
+use super::{Order, Planning, Position, Tiles};
 use crate::index::Atom;
 
 /// For each row of a band; `None` where it is not tiled.
@@ -22,8 +22,9 @@ fn rounded(size: f64, unit: f64) -> i128 {
     ((size / unit).floor().max(1.0) * unit) as i128
 }
 
-fn power_of_two(size: f64) -> i128 {
-    1 << size.max(2.0).log2().floor() as u32
+/// The bounds of tiles that are skewed against each other stay simple for such sizes.
+fn power_of_two(size: f64, least: i128) -> i128 {
+    least.max(1 << (1.25 * size).max(1.0).log2() as u32)
 }
 
 impl Planning<'_> {
@@ -71,6 +72,7 @@ impl Planning<'_> {
         shared: Option<usize>,
         wants_wavefront: bool,
         is_jammed: bool,
+        at: Position,
     ) -> Vec<Sizes> {
         let (count, vector) = (band.rows.len(), band.vector.map(|(own, _)| own));
         let is_scattered = vector.is_some_and(|own| self.is_transposed(group, band, own));
@@ -78,6 +80,8 @@ impl Planning<'_> {
             band.vector.is_some_and(|(_, carried)| carried == Carried::Order) && !band.is_parallel.contains(&true);
         let has_reuse = self.style.order != Order::Permuted || count > 2 && self.has_reuse(group, band);
         let mut levels = match &self.style.tiles {
+            // What is left of a block beside its products is small.
+            _ if at.blocks > 0 => Vec::new(),
             Tiles::Sizes(sizes) => vec![(0..count).map(|own| sizes.get(own).map(|&size| size.into())).collect()],
             Tiles::Filling(caches) if count > 1 && (has_reuse || is_scattered || is_serial || wants_wavefront) => {
                 let level =
@@ -89,17 +93,14 @@ impl Planning<'_> {
         if matches!(self.style.tiles, Tiles::Filling(_)) && !levels.is_empty() {
             let spread = shared.into_iter().chain((0..2).filter(|_| wants_wavefront));
             for own in spread {
-                let most = rounded(self.share(band.extents[own]), if Some(own) == vector { 16.0 } else { 4.0 });
+                let most = power_of_two(self.share(band.extents[own]), if Some(own) == vector { 16 } else { 4 });
                 levels[0][own] = Some(levels[0][own].map_or(most, |size: i128| size.min(most)));
             }
-            // An inner tile must divide the one around it.
             if let [outer, inner] = &mut levels[..] {
-                for (outer, inner) in outer.iter_mut().zip(inner) {
-                    *inner = inner
-                        .map(|size| power_of_two(size as f64))
-                        .filter(|&size| outer.is_none_or(|outer| 2 * size <= outer));
-                    *outer = outer.map(|size| size - size % inner.unwrap_or(1));
-                }
+                inner
+                    .iter_mut()
+                    .zip(outer)
+                    .for_each(|(inner, outer)| *inner = inner.filter(|&size| outer.is_none_or(|outer| size < outer)));
             }
         }
         // A loop that is jammed or has vectors is shared in strips.
@@ -160,11 +161,11 @@ impl Planning<'_> {
             _ => (elements / width).powf(1.0 / others.max(1) as f64),
         };
         let size = |own: usize| match () {
-            _ if own == vector => (width < band.extents[own] || others == 0).then(|| rounded(width, 16.0)),
+            _ if own == vector => (width < band.extents[own] || others == 0).then(|| power_of_two(width, 16)),
             _ if is_time(own) => {
-                Some(rounded(if others == 0 { width / 16.0 } else { side }.clamp(8.0, MOST_TIME_STEPS), 4.0))
+                Some(power_of_two(if others == 0 { width / 16.0 } else { side }.min(MOST_TIME_STEPS), 8))
             }
-            _ => (side < band.extents[own] || !band.is_parallel[own]).then(|| rounded(side, 4.0)),
+            _ => (side < band.extents[own] || !band.is_parallel[own]).then(|| power_of_two(side, 4)),
         };
         (0..count).map(size).collect()
     }

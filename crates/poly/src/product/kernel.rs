@@ -2,13 +2,17 @@
 
 use std::sync::Arc;
 
-use hotloop_ir::{BinaryOp, Expr, ExprKind, OpaqueType, Place, Stmt, StmtKind, Type, UnaryOp, VarId};
+use hotloop_ir::{
+    BinaryOp, Call, Callee, Effects, Expr, ExprKind, OpaqueType, Place, Stmt, StmtKind, Type, UnaryOp, VarId,
+};
 
-use super::panels::Frame;
+use super::panels::{CACHE_LINE, Frame};
 use super::region::{COLUMN, ROW};
 use crate::code::Writer;
 use crate::index::Index;
 
+/// How far ahead the right panels, which come from the second cache, are asked for.
+pub const PREFETCHED_STEPS: i128 = 8;
 const VECTOR: &str = "hl_vector";
 const MASK: &str = "hl_mask";
 
@@ -104,7 +108,10 @@ pub fn vectors(writer: &mut Writer, frame: &Frame, cells: &Cells, steps: [&Index
     let length = |count: i128| Expr::int(count, Type::INT);
     let tile =
         writer.region.temporary("tile", vector.clone().array_of(length(sizes.vectors)).array_of(length(sizes.rows)));
-    let zeros = writer.text(&format!("__extension__({VECTOR}){{0}}"), vector.clone());
+    let zeros = writer.text("{0}", vector.clone());
+    let mut out = Vec::new();
+    let zeros = writer.declare(&mut out, "zeros", zeros);
+    let zeros = writer.region.read(zeros);
     // Subtracting zero keeps the sign of every number.
     let spread =
         |value: Expr| Expr::new(ExprKind::Binary(BinaryOp::Sub, value.into(), zeros.clone().into()), vector.clone());
@@ -121,7 +128,7 @@ pub fn vectors(writer: &mut Writer, frame: &Frame, cells: &Cells, steps: [&Index
         vec![unrolled(sizes.rows), rows]
     };
 
-    let mut out = vec![Stmt::new(StmtKind::Declare(tile))];
+    out.push(Stmt::new(StmtKind::Declare(tile)));
     let mut fixed = fixed_values(writer, frame);
     for (_, value) in &mut fixed {
         let var = writer.declare(&mut out, "factor", spread(value.clone()));
@@ -131,7 +138,8 @@ pub fn vectors(writer: &mut Writer, frame: &Frame, cells: &Cells, steps: [&Index
         Stmt::assign(own, as_vector(cell(writer, cells, row, column)).load())
     }));
     out.push(writer.repeat("step", steps, 1, |writer, step| {
-        each(writer, &|writer, row, column, own| {
+        let prefetches = prefetches(writer, frame, cells, &step);
+        let updates = each(writer, &|writer, row, column, own| {
             let (mut values, mut body) = (fixed.clone(), Vec::new());
             values.push((frame.operands.target.clone().load(), own.clone().load()));
             for (axis, lane) in [(ROW, row), (COLUMN, column)] {
@@ -144,12 +152,25 @@ pub fn vectors(writer: &mut Writer, frame: &Frame, cells: &Cells, steps: [&Index
             }
             body.push(Stmt::assign(own, on_vectors(&update(frame), &values, &zeros, &named(MASK, frame))));
             Stmt::new(StmtKind::Block(writer.region.label(), body))
-        })
+        });
+        [prefetches, updates].concat()
     }));
     out.extend(each(writer, &|writer, row, column, own| {
         Stmt::assign(as_vector(cell(writer, cells, row, column)), own.load())
     }));
-    out
+    // C89 allows the braces of `zeros` only where it is declared, at the start of a block.
+    [vec![Stmt::verbatim("{")], out, vec![Stmt::verbatim("}")]].concat()
+}
+
+fn prefetches(writer: &mut Writer, frame: &Frame, cells: &Cells, step: &Index) -> Vec<Stmt> {
+    let (width, operands) = frame.side(COLUMN);
+    let lines = (0..width * operands.len() as i128).step_by((CACHE_LINE / frame.operands.element_bytes) as usize);
+    let prefetch = |lane: i128| {
+        let ahead = packed(writer, frame, cells, COLUMN, 0, [&lane.into(), &(step + PREFETCHED_STEPS)]).address();
+        let callee = Callee::External { name: "__builtin_prefetch".into(), is_plain: true, effects: Effects::Unknown };
+        Stmt::new(StmtKind::Call(Call { result: None, callee, args: vec![ahead] }))
+    };
+    lines.map(prefetch).collect()
 }
 
 /// That of the first array that an operand reads.

@@ -41,7 +41,7 @@ pub struct Sizes {
     pub rows: i128,
     pub vectors: i128,
     pub lanes: i128,
-    /// The depth of a panel, such that those of one tile's rows stay in the first cache.
+    /// The depth of a panel, such that those of one tile fit in the first cache.
     pub depth: i128,
     /// The columns whose panels stay in the second cache.
     pub block: i128,
@@ -82,7 +82,7 @@ impl Axes {
 }
 
 impl Sizes {
-    /// With `is_wide`, the tile has a vector more and fewer rows.
+    /// With `is_wide`, the tile has a vector more and fewer rows, and panels are deeper.
     pub fn new(machine: &Machine, operands: &Operands, columns: f64, is_wide: bool) -> Sizes {
         let (left, right) = (operands.left.len() as i128, operands.right.len() as i128);
         let (registers, bytes) = (i128::from(machine.vector_registers), operands.element_bytes);
@@ -94,10 +94,11 @@ impl Sizes {
         let vectors = (fewest.max(1)..=most).min_by(|&a, &b| cost(a).total_cmp(&cost(b))).unwrap_or(1);
         let spare = registers - vectors * right - left - operands.fixed.len() as i128 - operands.scratch_registers();
         let rows = (spare / vectors).clamp(2, 8);
-        let depth =
-            (machine.first_cache as i128 / 2 / (8 * bytes * left.max(right)) / 64 * 64).clamp(64, 256 * 8 / bytes);
         let width = vectors * lanes;
-        let block = (machine.second_cache as i128 / 2 / (depth * bytes * right) / width).max(1) * width;
+        let room = i128::from(machine.first_cache) * if is_wide { 4 } else { 2 } / 3;
+        let depth = (room / ((rows * left + width * right) * bytes) / 32 * 32).clamp(32, 512);
+        // Pages collide in the second cache long before it is full.
+        let block = (i128::from(machine.second_cache) / 5 / (depth * bytes * right) / width).max(1) * width;
         Sizes { rows, vectors, lanes, depth, block }
     }
 

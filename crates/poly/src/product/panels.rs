@@ -11,6 +11,7 @@
 
 use hotloop_ir::{BinaryOp, Expr, Stmt, Type, VarId};
 
+use super::kernel::PREFETCHED_STEPS;
 use super::region::{COLUMN, DEPTH, Extent, ROW, at_corner, holding};
 use super::{Operands, Product};
 use crate::Refusal;
@@ -22,9 +23,9 @@ use crate::tree::Piece;
 /// The most rows or columns that are packed at once, which bounds the memory for panels.
 const SLAB: i128 = 2304;
 /// The tiles, down the rows, that a thread takes at once.
-const CHUNK: i128 = 8;
+const CHUNK: i128 = 16;
 const WORTH_THREADS: f64 = 400_000.0;
-const CACHE_LINE: i128 = 64;
+pub const CACHE_LINE: i128 = 64;
 
 /// What the parts of one product's code share.
 pub struct Frame<'a> {
@@ -65,7 +66,7 @@ impl Frame<'_> {
             .collect::<Vec<_>>();
         let all = extents.into_iter().fold(Index::from(1), |all, extent| all * extent);
         let limit = if axis == DEPTH { self.product.sizes.depth } else { SLAB };
-        Index::greatest([Index::least([all, limit.into()]), 1.into()])
+        Index::least([all, limit.into()])
     }
 
     /// The elements of `place` along `axis` are next to each other in memory.
@@ -110,7 +111,8 @@ fn allocate(writer: &mut Writer, out: &mut Vec<Stmt>, frame: &Frame, axis: usize
         writer.value(&((frame.most(axis) + width) * operands.len() as i128)),
         writer.value(&frame.most(DEPTH)),
     );
-    let each = binary(BinaryOp::Add, area, long(CACHE_LINE / bytes));
+    let each =
+        binary(BinaryOp::Add, area, long(CACHE_LINE / bytes + PREFETCHED_STEPS * width * operands.len() as i128));
     let name = if axis == ROW { "left" } else { "right" };
     let room = writer.region.temporary(format!("{name}_room"), ty.clone().pointer_to());
     let (mut start, mut count) = (writer.region.read(room), each.clone());

@@ -108,12 +108,15 @@ impl Tile<'_> {
         let ties = &frame.extent.without[DEPTH];
         let is_whole = [ROW, COLUMN].map(|axis| self.count[axis].equals(frame.side(axis).0));
         let is_contiguous = frame.is_contiguous(writer, &frame.operands.target.clone().load(), COLUMN);
-        let mut is_direct =
-            Condition::all(is_whole).and(holding(&at_corner(ties, &self.corners(), true))).and(is_contiguous.into());
-        if is_contiguous {
-            let test = writer.truth(&is_direct).cast(Type::INT);
-            is_direct = Index::from(writer.declare(&mut out, "is_whole", test)).equals(1);
-        }
+        let is_direct = is_contiguous.then(|| {
+            let test = writer.truth(&Condition::all(is_whole).and(holding(&at_corner(ties, &self.corners(), true))));
+            let var = writer.declare(&mut out, "is_whole", test.cast(Type::INT));
+            writer.region.read(var)
+        });
+        let choose = |direct: Vec<Stmt>, indirect: Vec<Stmt>| match &is_direct {
+            Some(test) => vec![Stmt::new(StmtKind::If(test.clone(), direct, indirect))],
+            None => indirect,
+        };
         let point_at = |writer: &mut Writer, row: &Index, place: Place| {
             Stmt::assign(writer.region.place(lines).index(writer.value(row)), place.address())
         };
@@ -132,7 +135,7 @@ impl Tile<'_> {
         let load = self.each(writer, ties, &zero, &|writer, row, column| {
             Stmt::assign(copied(writer, row, column), self.target(writer, row, column).load())
         });
-        out.extend(writer.when(&is_direct, vec![direct], vec![clear, load]));
+        out.extend(choose(vec![direct], vec![clear, load]));
 
         if has_fringes {
             let [first, end] = self.steps(true);
@@ -149,7 +152,7 @@ impl Tile<'_> {
         let store = self.each(writer, ties, &zero, &|writer, row, column| {
             Stmt::assign(self.target(writer, row, column), copied(writer, row, column).load())
         });
-        out.extend(writer.when(&is_direct, Vec::new(), vec![store]));
+        out.extend(choose(Vec::new(), vec![store]));
         out
     }
 

@@ -22,10 +22,25 @@ pub struct Schedules<'s, 'p> {
     pub refusal: Option<String>,
 }
 
-/// The candidates that reorder a nest, most promising first; or why it is not affine, as a clause.
-pub fn schedules<'p>(analyzer: &Analyzer<'p>, site: LoopId, guidance: &Guidance) -> Result<Vec<Candidate<'p>>, String> {
-    let mut all = with_schedules(analyzer, site, guidance, |menu| menu.fill())?;
-    all.retain(|candidate| candidate.schedule().is_some_and(|traits| traits.reorders));
+/// The candidates that reorder a nest, most promising first; or why it is not affine, as a clause. With `needs_root`, only
+/// those that no rewrite of the loops inside it could stand in for.
+pub fn schedules<'p>(
+    analyzer: &Analyzer<'p>,
+    site: LoopId,
+    guidance: &Guidance,
+    needs_root: bool,
+) -> Result<Vec<Candidate<'p>>, String> {
+    let is_wanted =
+        |it: &Candidate| it.schedule().is_some_and(|it| if needs_root { it.needs_root } else { it.reorders });
+    let mut all = with_schedules(analyzer, site, guidance, |menu| {
+        if menu.scop.depth() > 1 {
+            menu.favourites();
+        }
+        if let Some(best) = menu.chosen.iter().find(|it| is_wanted(it)).and_then(Candidate::plan).cloned() {
+            menu.vary(&best);
+        }
+    })?;
+    all.retain(is_wanted);
     Ok(all)
 }
 
@@ -96,12 +111,12 @@ impl Schedules<'_, '_> {
         }
     }
 
-    fn fill(&mut self) {
-        if self.scop.depth() < 2 {
-            return;
+    fn vary(&mut self, best: &Plan) {
+        let (mut traits, style) = (best.traits, best.style.clone());
+        // Beside a product, the other loops matter little.
+        if traits.has_product {
+            (traits.has_tiles, traits.has_skew, traits.has_jam) = (false, false, false);
         }
-        self.favourites();
-        let Some(Plan { traits, style, .. }) = self.chosen.first().and_then(Candidate::plan).cloned() else { return };
         let Machine { first_cache, second_cache, .. } = self.guidance.machine;
         let tiles = |caches: &[u32]| Style { tiles: Tiles::Filling(caches.into()), ..style.clone() };
         let variations = [
@@ -112,8 +127,8 @@ impl Schedules<'_, '_> {
             (traits.has_skew, Style { skews: false, ..style.clone() }),
             (traits.has_tiles, tiles(&[second_cache / 8])),
             (traits.has_tiles, tiles(&[second_cache / 2, first_cache * 3 / 4])),
-            (traits.has_jam && !traits.has_product, Style { jam: 8, ..style.clone() }),
-            (traits.has_jam && !traits.has_product, Style { jam: 1, ..style.clone() }),
+            (traits.has_jam, Style { jam: 8, ..style.clone() }),
+            (traits.has_jam, Style { jam: 1, ..style.clone() }),
             (traits.has_tiles && style.order == Order::Permuted, Style { tiles: Tiles::None, ..style.clone() }),
             (!traits.has_product, self.scheduled(Fusion::Least)),
             (
@@ -125,7 +140,7 @@ impl Schedules<'_, '_> {
             self.offer(style);
         }
         // For a program that turns out too sensitive to rounding.
-        if !self.chosen[0].is_exact {
+        if !best.is_exact {
             self.offer(&Style { may_round: false, ..style });
         }
     }

@@ -5,6 +5,7 @@
 
 mod random;
 
+use std::collections::BTreeMap;
 use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -13,10 +14,12 @@ use bstr::{BString, ByteSlice};
 use hotloop_analysis::{Analyzer, FpMode};
 use hotloop_ir::{LoopId, Program};
 use hotloop_source::{Edit, Model, apply_edits};
-use hotloop_targets::cpu::{Candidate, Guidance, Knobs, candidates};
+use hotloop_targets::cpu::{Candidate, Guidance, Knobs, Machine, candidates, schedules};
 use hotloop_transform::support::gather;
 
 const SIZES: [u32; 7] = [0, 1, 2, 9, 32, 75, 301];
+/// Later ones differ only in their sizes, which the random nests vary.
+const MOST_SCHEDULES: usize = 2;
 const COMPILERS: [(&str, &str); 2] = [("gcc", "g++"), ("clang-19", "clang++-19")];
 
 struct Marked<'p> {
@@ -29,14 +32,32 @@ fn first_line(program: &Program, site: LoopId) -> &str {
     program.files[span.file].bytes()[span.start as usize..].lines().next().unwrap().to_str().unwrap()
 }
 
-fn marked<'p>(program: &'p Program, analyzer: &Analyzer<'p>, fp: FpMode) -> Vec<Marked<'p>> {
-    let guidance = Guidance { fp, vector_bytes: 32, trip_count: Some(100.0), seconds_per_entry: Some(1e-5) };
+fn guidance(fp: FpMode) -> Guidance<'static> {
+    static UNKNOWN: BTreeMap<LoopId, f64> = BTreeMap::new();
+    let machine = Machine::new(2, 32, [32 << 10, 512 << 10]);
+    Guidance { fp, machine, trip_count: Some(100.0), trip_counts: &UNKNOWN, seconds_per_entry: Some(1e-5) }
+}
+
+/// What a loop's candidates come from.
+#[derive(Clone, Copy)]
+enum Kind {
+    Independence,
+    Schedules,
+}
+
+fn marked<'p>(program: &'p Program, analyzer: &Analyzer<'p>, fp: FpMode, kind: Kind) -> Vec<Marked<'p>> {
+    let guidance = guidance(fp);
     let mut found = Vec::new();
     for site in program.loop_ids() {
         let span = program[site].span;
         let Some((_, phrases)) = first_line(program, site).split_once("// shows:") else { continue };
         let (place, facts) = (program.files.describe(span), analyzer.analyze(site));
-        let candidates = candidates(analyzer, site, &facts, &guidance);
+        let candidates = match kind {
+            Kind::Independence => candidates(analyzer, site, &facts, &guidance),
+            Kind::Schedules => {
+                schedules(analyzer, site, &guidance, false).map(|all| all.into_iter().take(MOST_SCHEDULES).collect())
+            }
+        };
         if fp == FpMode::Exact {
             found.extend(candidates.ok().map(|candidates| Marked { site, candidates }));
             continue;
@@ -112,6 +133,10 @@ fn differences(expected: &str, found: &str, fp: FpMode) -> String {
 }
 
 fn check(name: &str, standard: &str) {
+    check_kind(name, standard, Kind::Independence);
+}
+
+fn check_kind(name: &str, standard: &str, kind: Kind) {
     let source = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/rewrites/cases").join(name);
     let flags = [format!("-std={standard}"), format!("-I{}", source.parent().unwrap().display())];
     let program = hotloop_ir::lower(&Model::parse(std::slice::from_ref(&source), &flags).unwrap());
@@ -120,7 +145,7 @@ fn check(name: &str, standard: &str) {
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}-{fp:?}"));
         std::fs::create_dir_all(&folder).unwrap();
         let analyzer = Analyzer::new(&program, fp);
-        let loops = marked(&program, &analyzer, fp);
+        let loops = marked(&program, &analyzer, fp, kind);
         let is_exact = |marked: &Marked| marked.candidates.iter().all(|candidate| candidate.is_exact);
         assert!(fp != FpMode::Exact || loops.iter().all(is_exact));
         if loops.is_empty() {
@@ -179,4 +204,19 @@ fn classes() {
 #[test]
 fn edges() {
     check("edges.c", "c11");
+}
+
+#[test]
+fn affine_nests() {
+    check_kind("nests.c", "c11", Kind::Schedules);
+}
+
+#[test]
+fn affine_nests_in_old_style() {
+    check_kind("old_nests.c", "gnu89", Kind::Schedules);
+}
+
+#[test]
+fn affine_nests_in_classes() {
+    check_kind("nests.cpp", "c++17", Kind::Schedules);
 }

@@ -3,51 +3,53 @@
 //! `HOTLOOP_SEEDS=100..200` runs other seeds than the usual few. A seed also chooses the language and the compiler.
 //! `HOTLOOP_SOURCE=file` stands in for the seed's program, so that a failure can be cut down.
 
+mod affine;
 mod nests;
+mod schedules;
 mod values;
 
 use std::ops::Range;
 use std::path::Path;
 
 use hotloop_analysis::{Analyzer, FpMode};
+use hotloop_ir::LoopId;
 use hotloop_source::Model;
-use hotloop_targets::cpu::{Guidance, candidates};
+use hotloop_targets::cpu::{Candidate, Guidance, Machine, candidates};
 
-use crate::{COMPILERS, Marked, SIZES, build, differences, first_line, run, write_variants};
+use crate::{COMPILERS, Marked, SIZES, build, differences, first_line, guidance, run, write_variants};
 
 const NESTS: usize = 10;
 const SANITIZERS: &str = "-O0 -fsanitize=address,undefined -fno-sanitize-recover=all";
 
-fn seeds() -> Range<u64> {
-    let Ok(seeds) = std::env::var("HOTLOOP_SEEDS") else { return 0..3 };
-    let (first, end) = seeds.split_once("..").expect("HOTLOOP_SEEDS is a range, such as 7..8");
-    first.parse().unwrap()..end.parse().unwrap()
+/// A program, and where the candidates of its marked loops come from.
+struct Trial {
+    name: &'static str,
+    text: String,
+    is_cpp: bool,
+    fp: FpMode,
+    candidates: for<'p> fn(&Analyzer<'p>, LoopId, u64) -> Option<Vec<Candidate<'p>>>,
 }
 
 /// Returns how many loops had candidates.
-fn check(seed: u64) -> usize {
-    let given = std::env::var("HOTLOOP_SOURCE").ok();
-    let is_cpp = given.as_ref().map_or(seed % 5 == 4, |path| path.ends_with(".cpp"));
+fn check(seed: u64, mut trial: Trial) -> usize {
+    if let Ok(path) = std::env::var("HOTLOOP_SOURCE") {
+        (trial.is_cpp, trial.text) = (path.ends_with(".cpp"), std::fs::read_to_string(path).unwrap());
+    }
+    let is_cpp = trial.is_cpp;
     let (name, standard) = if is_cpp { ("random.cpp", "c++17") } else { ("random.c", "c11") };
     // Kept after a failure, so that it can be read.
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random-{seed}"));
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{}-{seed}", trial.name));
     let source = folder.join("source").join(name);
     std::fs::create_dir_all(folder.join("source")).unwrap();
-    let text = given.map_or_else(|| nests::program(seed, NESTS, is_cpp), |path| std::fs::read_to_string(path).unwrap());
-    std::fs::write(&source, text).unwrap();
+    std::fs::write(&source, trial.text).unwrap();
     let flags =
         [format!("-std={standard}"), format!("-I{}/tests/rewrites/cases", env!("CARGO_MANIFEST_DIR")), "-w".into()];
     let program = hotloop_ir::lower(&Model::parse(std::slice::from_ref(&source), &flags).unwrap());
 
-    let fp = if seed % 7 == 6 { FpMode::Exact } else { FpMode::Reorder };
-    let analyzer = Analyzer::new(&program, fp);
-    let guidance =
-        Guidance { fp, vector_bytes: 16 << (seed % 3), trip_count: Some(100.0), seconds_per_entry: Some(1e-5) };
+    let analyzer = Analyzer::new(&program, trial.fp);
     let loops: Vec<Marked> = (program.loop_ids())
         .filter(|site| first_line(&program, *site).contains("// random"))
-        .filter_map(|site| {
-            Some(Marked { site, candidates: candidates(&analyzer, site, &analyzer.analyze(site), &guidance).ok()? })
-        })
+        .filter_map(|site| Some(Marked { site, candidates: (trial.candidates)(&analyzer, site, seed)? }))
         .collect();
     write_variants(&program, &loops, &folder, name);
 
@@ -70,16 +72,38 @@ fn check(seed: u64) -> usize {
     loops.len()
 }
 
-#[test]
-fn random_nests() {
+/// On average, at least `least` loops of each program must have candidates.
+fn check_seeds(usual: Range<u64>, least: usize, trial: fn(u64) -> Trial) {
+    let seeds = std::env::var("HOTLOOP_SEEDS").map_or(usual, |seeds| {
+        let (first, end) = seeds.split_once("..").expect("HOTLOOP_SEEDS is a range, such as 7..8");
+        first.parse().unwrap()..end.parse().unwrap()
+    });
     let (mut rewritten, mut failed) = (0, Vec::new());
-    for seed in seeds() {
-        match std::panic::catch_unwind(|| check(seed)) {
+    for seed in seeds.clone() {
+        match std::panic::catch_unwind(|| check(seed, trial(seed))) {
             Ok(count) => rewritten += count,
             Err(_) => failed.push(seed),
         }
     }
     println!("{rewritten} loops had candidates");
     assert!(failed.is_empty(), "these seeds failed: {failed:?}");
-    assert!(rewritten * 4 >= seeds().count() * NESTS, "only {rewritten} loops had candidates");
+    assert!(rewritten >= seeds.count() * least, "only {rewritten} loops had candidates");
+}
+
+fn fp_mode(seed: u64) -> FpMode {
+    if seed % 7 == 6 { FpMode::Exact } else { FpMode::Reorder }
+}
+
+#[test]
+fn random_nests() {
+    check_seeds(0..3, NESTS.div_ceil(4), |seed| Trial {
+        name: "random",
+        text: nests::program(seed, NESTS, seed % 5 == 4),
+        is_cpp: seed % 5 == 4,
+        fp: fp_mode(seed),
+        candidates: |analyzer, site, seed| {
+            let machine = Machine::new(2, 16 << (seed % 3), [32 << 10, 512 << 10]);
+            candidates(analyzer, site, &analyzer.analyze(site), &Guidance { machine, ..guidance(fp_mode(seed)) }).ok()
+        },
+    });
 }
