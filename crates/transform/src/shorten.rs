@@ -25,7 +25,7 @@ impl<'s> Shortening<'s> {
     }
 
     pub fn of_nest(scop: &'s Scop) -> Option<Shortening<'s>> {
-        Shortening::new(&scop.region, scop.region.root.counter()?)
+        Shortening::new(&scop.region, scop.region.root.counter()?).filter(|_| scop.epilogue.is_empty())
     }
 
     fn new(region: &'s Region<'s>, counter: &'s Counter) -> Option<Shortening<'s>> {

@@ -3,6 +3,7 @@
 mod analyze;
 mod bad_input;
 mod optimize;
+mod poly;
 mod query;
 
 use std::process::{Command, Stdio};

@@ -15,6 +15,7 @@ mod tune;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
+use bstr::ByteSlice;
 pub use conclude::conclude;
 use hotloop_analysis::{Analyzer, FpMode};
 use hotloop_ir::{LoopId, Program};
@@ -152,8 +153,14 @@ impl<'p> Session<'p> {
             (candidates().any(|it| it.has_lanes), candidates().any(|it| it.has_vector_math));
         let is_clang = self.lab.compilers[compiler].family == Family::Clang;
         let has_x86_math = cfg!(target_arch = "x86_64") && has_vector_math;
+        let adds_openmp = !self.options.flags.iter().any(|flag| flag == "-fopenmp");
         let flags = [
-            ("-fopenmp", !self.options.flags.iter().any(|flag| flag == "-fopenmp")),
+            ("-fopenmp", adds_openmp),
+            // The program was analysed without the code that this macro lets in.
+            (
+                "-U_OPENMP",
+                adds_openmp && self.program.files.iter().any(|(_, file)| file.bytes().contains_str("_OPENMP")),
+            ),
             ("-fno-math-errno", !whole.reads_errno()),
             ("-fno-trapping-math", !whole.uses_fp_environment()),
             ("-mprefer-vector-width=512", self.lab.machine.vector_bytes == 64 && !sets_width),

@@ -166,3 +166,15 @@ fn a_name_that_is_not_there_gets_the_nearest() {
     (case.options.functions, case.options.loops) = (Vec::new(), vec![("shifted_copy.c".into(), 11)]);
     assert!(case.refusal().ends_with("the nearest is at line 10"));
 }
+
+#[test]
+fn code_for_openmp_stays_as_the_flags_left_it() {
+    Case::new("own_directives.c").check();
+}
+
+#[test]
+fn a_serial_nest_gets_a_schedule() {
+    let outcome = Case::new("serial_nest.c").check();
+    let steps: Vec<&String> = outcome.designs[1].rewrites.iter().flat_map(|rewrite| &rewrite.steps).collect();
+    assert!(steps.iter().any(|step| step.starts_with("tiles of")), "{steps:?}");
+}

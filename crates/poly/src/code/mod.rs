@@ -4,6 +4,7 @@ mod innermost;
 mod instance;
 mod loops;
 mod nest;
+mod scanning;
 mod writer;
 
 use hotloop_analysis::Guard;
@@ -65,7 +66,7 @@ impl Plan {
         }
         let guards = tests.into_iter().map(Guard::Holds).chain(scop.guards.iter().cloned()).collect();
         let Writer { region, allocations, preamble, needs_omp, .. } = writer;
-        Ok(Code { region, guards, allocations, body: [preamble, body].concat(), needs_omp })
+        Ok(Code { region, guards, allocations, body: [preamble, body, scop.epilogue.clone()].concat(), needs_omp })
     }
 }
 

@@ -198,9 +198,12 @@ impl Planning<'_> {
         let keeps_root =
             matches!(tree, Tree::Loop(..)) && pieces.iter().all(|piece| piece.rows[0] == crate::index::dim(0));
         self.traits.needs_root |= !keeps_root;
-        self.traits.reorders = !self.steps.is_empty() || !keeps_root;
-        if self.steps.is_empty() && !keeps_root {
+        if self.steps.is_empty() && matches!(tree, Tree::Sequence(_)) {
             self.did("loops distributed");
+        }
+        self.traits.reorders = !self.steps.is_empty();
+        if !self.scop.epilogue.is_empty() {
+            self.did("the exchange of pointers unrolled");
         }
         let has_threads = pieces.iter().any(|piece| piece.product.as_ref().is_some_and(|it| it.uses_threads));
         if has_threads || tree.has_loop(&|kind| matches!(kind, Kind::Threads { .. })) {

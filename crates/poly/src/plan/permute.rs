@@ -25,7 +25,23 @@ impl Planning<'_> {
         {
             return self.strip(group, &dims, true, at);
         }
-        let parts = clusters.iter().map(|cluster| self.cluster(group.select(cluster), at));
+        // Neighbours from one of the user's loops may share strips of it.
+        let next_loop = |cluster: &Vec<usize>| {
+            let item = &group.items[cluster[0]];
+            item.free.first().map(|&own| self.scop.statements[item.piece.statement].loops[own].id)
+        };
+        let mut runs: Vec<&[Vec<usize>]> =
+            clusters.chunk_by(|a, b| !has_product && next_loop(a) == next_loop(b)).collect();
+        if runs.len() == 1 {
+            runs = clusters.chunks(1).collect();
+        }
+        let parts = runs.into_iter().map(|run| match run {
+            [cluster] => self.cluster(group.select(cluster), at),
+            _ => self.permute(
+                group.select(&std::collections::BTreeSet::from_iter(run.concat()).into_iter().collect::<Vec<_>>()),
+                at,
+            ),
+        });
         Ok(Tree::sequence(parts.collect::<Result<_, _>>()?))
     }
 

@@ -40,8 +40,7 @@ pub fn guard(whole: &WholeProgram, sets: &Sets, scop: &mut Scop, needs: &Needs) 
             }
         }
         for read in needs.fixed_reads.iter().filter(|read| !are_separate(whole, scop, write, read)) {
-            let (name, base) = (scop.arrays[read.array].name.clone(), read.place.clone().address());
-            let single = Footprint { name, walk: Vec::new(), base, range: Some((long(0), long(1))) };
+            let single = single(scop.arrays[read.array].name.clone(), read.place.clone());
             if !read.is_certain {
                 return Err(Refusal::NotAffine(format!("`{}` may overlap `{}`", own.name, single.name)));
             } else if !others.contains(&single) {
@@ -60,8 +59,9 @@ pub fn guard(whole: &WholeProgram, sets: &Sets, scop: &mut Scop, needs: &Needs) 
     Ok(())
 }
 
-fn long(value: i128) -> Expr {
-    Expr::int(value, Type::LONG)
+pub fn single(name: String, place: Place) -> Footprint {
+    let range = Some((Expr::int(0, Type::LONG), Expr::int(1, Type::LONG)));
+    Footprint { name, walk: Vec::new(), base: place.address(), range }
 }
 
 fn require(sets: &Sets, scop: &mut Scop, condition: Condition) -> Result<(), Refusal> {

@@ -1,15 +1,17 @@
 //! An affine nest: statements whose instances are the integer points of polyhedra, with the elements that they access.
 //!
-//! [`locals`] and [`forward`] clear scalars out of the way, and [`scan`] lists the statements. What can't be known before
+//! [`rotation`], [`locals`] and [`forward`] clear variables out of the way, and [`scan`] lists the statements. What can't be known before
 //! the nest runs becomes its [`assumptions`] on sizes and its [`guards`] on memory.
 
 mod assumptions;
+mod counters;
 mod flat;
 mod footprints;
 mod forward;
 mod guards;
 mod locals;
 mod places;
+mod rotation;
 mod scan;
 mod temporaries;
 mod updates;
@@ -22,6 +24,7 @@ use hotloop_ir::{Expr, FieldId, LoopId, Place, Region, Stmt, Type, VarId};
 pub use assumptions::last_param;
 pub use updates::{Accumulation, terms};
 
+use self::rotation::Rotation;
 use crate::Refusal;
 use crate::index::{Condition, Index};
 use crate::notation::Sets;
@@ -43,6 +46,8 @@ pub struct Scop<'p> {
     pub results: Vec<Footprint>,
     /// Variables from outside the nest that its statements no longer use, or use only as counters.
     pub unused: Vec<VarId>,
+    /// What must run after all the instances.
+    pub epilogue: Vec<Stmt>,
 }
 
 /// An integer that does not change while the nest runs.
@@ -132,19 +137,25 @@ impl<'p> Scop<'p> {
         mut region: Region<'p>,
         trips: &dyn Fn(LoopId) -> Option<f64>,
     ) -> Result<Scop<'p>, Refusal> {
-        scan::screen(whole, &region)?;
-        let mut body = region.stmts();
+        let Rotation { mut body, epilogue, exchanged } = rotation::unroll(whole, &mut region)
+            .unwrap_or_else(|| Rotation { body: region.stmts(), epilogue: Vec::new(), exchanged: Vec::new() });
+        counters::count(&region, &mut body);
+        scan::screen(whole, &region, &body)?;
         let unused = locals::localise(whole, &mut region, &mut body);
         forward::tidy(&mut region, &mut body);
         let mut scan = scan::Scan::new(whole, &region, &body)?;
         temporaries::settle(&mut scan)?;
-        let (mut scop, outside) = scan.finish(unused)?;
+        let (mut scop, outside) = scan.finish(unused, epilogue)?;
 
         let sets = Sets::new(scop.params.len());
         let strides = flat::split_subscripts(&sets, &mut scop)?;
         assumptions::assume(&sets, &mut scop, &outside, &strides)?;
         assumptions::measure(&sets, &mut scop, trips)?;
         guards::guard(whole, &sets, &mut scop, &outside)?;
+        let variables = exchanged
+            .into_iter()
+            .map(|place| guards::single(hotloop_ir::print::describe(&region, &place.clone().load()), place));
+        scop.results.extend(variables);
         Ok(scop)
     }
 

@@ -73,11 +73,10 @@ fn refuse<T>(why: impl Into<String>) -> Result<T, Refusal> {
 }
 
 /// What rules a region out at a glance.
-pub fn screen(whole: &WholeProgram, region: &Region) -> Result<(), Refusal> {
+pub fn screen(whole: &WholeProgram, region: &Region, body: &[Stmt]) -> Result<(), Refusal> {
     let mut found = (!region.prelude.is_empty()).then(|| "its first clause does more than start the counter".into());
-    let body = region.stmts();
-    let inside = declared(&body);
-    walk(&body, &mut |node| {
+    let inside = declared(body);
+    walk(body, &mut |node| {
         let why = match node {
             Node::Stmt(stmt) => obstacle(whole, region, stmt, &inside),
             Node::Expr(expr) => match expr.kind {
@@ -149,7 +148,7 @@ impl<'s, 'p> Scan<'s, 'p> {
         Ok(scan)
     }
 
-    pub fn finish(self, unused: Vec<VarId>) -> Result<(Scop<'p>, Needs), Refusal> {
+    pub fn finish(self, unused: Vec<VarId>, epilogue: Vec<Stmt>) -> Result<(Scop<'p>, Needs), Refusal> {
         let accesses = || self.statements.iter().flat_map(|statement| &statement.accesses);
         let is_written = |array| accesses().any(|access| access.is_write && access.array == array);
         let fixed = self.needs.fixed_reads.iter().chain(accesses().filter(|access| access.subscripts.is_none()));
@@ -164,7 +163,7 @@ impl<'s, 'p> Scan<'s, 'p> {
         }
         let Scan { params, statements, arrays, needs, .. } = self;
         let (region, assumptions, guards, results) = (self.region.clone(), Vec::new(), Vec::new(), Vec::new());
-        Ok((Scop { region, params, statements, arrays, assumptions, guards, results, unused }, needs))
+        Ok((Scop { region, params, statements, arrays, assumptions, guards, results, unused, epilogue }, needs))
     }
 
     pub fn describe(&self, expr: &Expr) -> String {
@@ -234,7 +233,8 @@ impl<'s, 'p> Scan<'s, 'p> {
     fn enter(&mut self, repeated: &Loop, counter: &Counter) -> Option<()> {
         let ty = self.region.var(counter.var).ty.clone();
         let is_new = self.loops.iter().all(|outer| outer.counter != counter.var);
-        let step = counter.step.as_int().filter(|step| (1..1 << 16).contains(&step.abs()) && ty.is_int() && is_new)?;
+        let step =
+            self.constant(&counter.step).filter(|step| (1..1 << 16).contains(&step.abs()) && ty.is_int() && is_new)?;
         let (start, bound) = (self.exact(&counter.start)?, self.exact(&counter.bound)?);
         // The distance from the counter to the bound, in the direction of the step, is at least this while it runs.
         let gap = match (counter.test, step > 0) {

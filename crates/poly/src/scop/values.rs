@@ -150,7 +150,7 @@ impl<'p> Scan<'_, 'p> {
             }
             _ if self.is_invariant(expr) => None,
             ExprKind::Binary(op, a, b) => {
-                let by = b.as_int().filter(|by| (1..1 << 16).contains(by))?;
+                let by = self.constant(b).filter(|by| (1..1 << 16).contains(by))?;
                 let value = self.exact(a)?;
                 // C rounds a negative quotient up.
                 self.avoid(value.below(0));
@@ -176,12 +176,28 @@ impl<'p> Scan<'_, 'p> {
         if form == Form::Flat && self.is_invariant(factor) {
             return Some(self.modular(other, form)? * self.stride(factor)?);
         }
-        // A named factor can't be a parameter here, so that the nest is tied to its value.
-        let (other, factor) = if uncast(factor).as_int().is_some() { (other, factor) } else { (factor, other) };
-        let value = uncast(factor).as_int().filter(|_| !is_named(uncast(factor)) || !self.is_invariant(other))?;
-        let factor = self.modular(factor, form)?;
-        self.avoid(factor.equals(value).negated());
+        let (other, factor) = if self.known_value(factor).is_some() { (other, factor) } else { (factor, other) };
+        let is_literal = uncast(factor).as_int().is_some() && !is_named(uncast(factor));
+        let value = (is_literal || !self.is_invariant(other)).then(|| self.constant(factor))??;
         Some(self.modular(other, form)? * value)
+    }
+
+    fn known_value(&self, expr: &Expr) -> Option<i128> {
+        match &expr.kind {
+            ExprKind::Unary(UnaryOp::Negate, inner) if !self.wraps(&expr.ty) => Some(-self.known_value(inner)?),
+            ExprKind::Cast(inner) if matches!(expr.ty, Type::Int(int) if int.bits() >= 32) => {
+                self.known_value(inner).filter(|value| (0..1 << 31).contains(value))
+            }
+            ExprKind::Load(place) if self.is_invariant(expr) => self.whole.constant(self.region, place.as_var()?),
+            _ => expr.as_int(),
+        }
+    }
+
+    /// For a step or a factor, which can't be a parameter. If it has a name, the rewrite is tied to its value.
+    pub fn constant(&mut self, expr: &Expr) -> Option<i128> {
+        let (value, own) = (self.known_value(expr)?, self.modular(expr, Form::Affine)?);
+        self.avoid(own.equals(value).negated());
+        Some(value)
     }
 
     /// A product of parameters: a sum in it is one parameter, so that `i * (n + 2)` has one term.
@@ -205,7 +221,7 @@ impl<'p> Scan<'_, 'p> {
         let is_safe = self.is_certain || !self.may_fault(expr) || self.needs.safe.contains(expr);
         (self.is_invariant(expr) && is_safe).then_some(())?;
         self.fix(expr).ok()?;
-        let value = expr.as_int().or_else(|| self.whole.constant(self.region, expr.as_var()?));
+        let value = self.known_value(expr);
         self.params.push(Param { expr: expr.clone(), value });
         Some(param(self.params.len() - 1))
     }

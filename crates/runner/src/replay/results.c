@@ -124,9 +124,11 @@ static void forget_results(void) {
 
 /* Takes the copy-on-write faults that would otherwise fall inside a timing. */
 static void touch_results(void) {
+  /* Clang turns an update that it can see changes nothing into a load. */
+  volatile char nothing = 0;
   for (Range *range = ranges; range < ranges + range_count; range++)
     for (size_t at = 0; at < range->size; at += 4096 - (uintptr_t)(range->first + at) % 4096)
-      __sync_fetch_and_or(range->first + at, 0);
+      __sync_fetch_and_or(range->first + at, nothing);
 }
 
 static int can_restore(void) { return kept_bytes == result_bytes && !has_unbounded_range; }

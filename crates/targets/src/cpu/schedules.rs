@@ -53,7 +53,7 @@ pub fn best_guess<'p>(
 ) -> Result<Candidate<'p>, String> {
     let mut all = with_schedules(analyzer, site, guidance, |menu| match tile_sizes {
         Some(sizes) => {
-            let tiled = Style { tiles: Tiles::Sizes(sizes.into()), ..menu.scheduled(Fusion::Most) };
+            let tiled = Style { tiles: Tiles::Sizes(sizes.into()), skews: false, ..menu.scheduled(Fusion::Most) };
             menu.offer(&tiled).or_else(|| menu.offer(&Style { order: Order::Permuted, ..tiled }));
         }
         None => menu.favourites(),

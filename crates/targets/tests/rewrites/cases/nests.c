@@ -88,6 +88,18 @@ static void smooth(int n, double *a, double *b) {
     }
 }
 
+static double *waves(int n, double *before, double *now, double *next) {
+    for (int t = 1; t <= n / 3; t++) { // shows: the exchange of pointers unrolled; tiles of
+        for (int i = 1; i < n - 1; i++)
+            next[i] = 0.5 * (now[i - 1] + now[i + 1]) - 0.25 * before[i] + 1.0 / t;
+        double *spare = before;
+        before = now;
+        now = next;
+        next = spare;
+    }
+    return now;
+}
+
 static void relax(int n, double *a) {
     for (int t = 0; t < n / 16; t++) // shows: tiles run by diagonals
         for (int i = 1; i < n - 1; i++)
@@ -139,6 +151,7 @@ int main(int argc, char **argv) {
     smooth(n, a, b);
     relax(n, a);
     show("stencils", a, all);
+    show("waves", waves(n, b, c, d), n);
     filter_columns(n, a, b);
     both_products(n, b, a, c, d);
     show("columns", b, all);

@@ -35,11 +35,25 @@ static void widest(const Table &a, Table &c) {
                 c[i][j] = std::max(c[i][j], std::min(a[i][k], a[k][j]));
 }
 
+static void diffuse(int steps, int n, std::vector<double> &now, std::vector<double> &next) {
+    for (int t = 0; t < steps; ++t) { // shows: the exchange of pointers unrolled; tiles of
+        for (int i = 1; i + 1 < n && i < 290; ++i)
+            next[i] = 0.4 * (now[i - 1] + now[i + 1]) + 0.2 * now[i];
+        std::swap(now, next);
+    }
+}
+
 int main(int argc, char **argv) {
     int n = argc > 1 ? atoi(argv[1]) : 0;
     Matrix a(n), b(n), c(n);
     multiply(a, b, c);
     c.print("product");
+
+    const double *start = values(2 * n, 97);
+    std::vector<double> now(start, start + n), next(start + n, start + 2 * n);
+    diffuse(n, n, now, next);
+    show("now", now.data(), n);
+    show("next", next.data(), n);
 
     Table width(n, std::vector<int>(n)), best = width;
     for (int at = 0; at < n * n; at++)

@@ -1,0 +1,70 @@
+use std::process::Command;
+
+use crate::{Folder, Ran, assert_mentions};
+
+const SOURCE: &[u8] = b"\xef\xbb\xbf#include <stdio.h>\r
+#include <stdlib.h>\r
+#define CELL(a, i, j) a[(i) * n + (j)]\r
+/* caf\xe9 */\r
+void sweep(int steps, int n, double *a, double *b) {\r
+    int t, i, j;\r
+    for (t = 0; t < steps; t++)\r
+        for (i = 1; i < n - 1; i++)\r
+            for (j = 1; j < n - 1; j++)\r
+                CELL(a, i, j) = 0.25 * (CELL(a, i-1, j) + CELL(a, i, j+1)) + CELL(b, i, j);\r
+}\r
+void chase(int n, int *next) { for (int i = 0; i < n; i++) next[next[i]] = i; }\r
+int main(int argc, char **argv) {\r
+    int n = atoi(argv[1]);\r
+    double *a = calloc(2 * n * n + 1, sizeof *a), sum = 0;\r
+    for (int at = 0; at < 2 * n * n; at++) a[at] = at % 17;\r
+    sweep(n / 2, n, a, a + n * n);\r
+    for (int at = 0; at < n * n; at++) sum = 0.99 * sum + a[at];\r
+    printf(\"%a\\n\", sum);\r
+}\r
+";
+
+#[test]
+fn the_whole_file_is_plain_c_with_the_users_text_and_results() {
+    let folder = Folder::with(&[("my sweep.c", SOURCE)]);
+    let ran = folder.hotloop("poly 'my sweep.c' --function sweep --style cpu --tile 5,20,20 --fp exact -o tiled.c");
+    assert_mentions(&ran.stderr, &["my sweep.c:7", "tiles of 5 x 20 x 20"]);
+    let tiled = std::fs::read(folder.0.path().join("tiled.c")).unwrap();
+    let text = String::from_utf8_lossy(&tiled);
+    assert_eq!(text.matches('\n').count(), text.matches("\r\n").count());
+    assert!(tiled.starts_with(&SOURCE[..20]) && tiled.windows(4).any(|bytes| bytes == b"caf\xe9"));
+
+    folder.hotloop("poly 'my sweep.c' --function sweep --tile 4 --fp exact -o strips.c").result();
+    let statement = "CELL(a, i, j) = 0.25 * (CELL(a, i-1, j) + CELL(a, i, j+1)) + CELL(b, i, j);";
+    assert!(text.matches(statement).count() > 1, "only the fallback has the user's text:\n{text}");
+
+    let outputs = |source: &str, flags: &[&str]| {
+        let run =
+            |command: &mut Command| Ran::of(command.current_dir(&folder.0).env("OMP_WAIT_POLICY", "passive")).result();
+        run(Command::new("cc")
+            .args([source, "-O1", "-Wall", "-Werror", "-Wno-unknown-pragmas", "-o", "program"])
+            .args(flags));
+        ["0", "1", "3", "47", "130"].map(|size| run(Command::new(folder.0.path().join("program")).arg(size)))
+    };
+    let expected = outputs("my sweep.c", &[]);
+    for (source, flags) in [("tiled.c", &["-fopenmp"][..]), ("tiled.c", &[]), ("strips.c", &["-fopenmp"])] {
+        assert_eq!(outputs(source, flags), expected, "{source}");
+    }
+}
+
+#[test]
+fn refusals_name_their_cause_and_write_nothing() {
+    let folder = Folder::with(&[("a.c", SOURCE)]);
+    for (arguments, status, words) in [
+        ("--function chase -o out.c", 1, "a.c:12: `next[next[i]]` is not affine"),
+        ("--function swep -o out.c", 1, "the nearest name is `sweep`"),
+        ("--function sweep -o ./a.c", 1, "is one of the sources"),
+        ("--function sweep --tile 4,0 -o out.c", 2, "--tile"),
+    ] {
+        let ran = folder.hotloop(&format!("poly a.c {arguments}"));
+        assert_eq!(ran.status, Some(status), "{arguments}");
+        assert_mentions(&ran.stderr, &[words]);
+    }
+    assert!(!folder.0.path().join("out.c").exists());
+    assert_eq!(std::fs::read(folder.0.path().join("a.c")).unwrap(), SOURCE);
+}
