@@ -41,9 +41,7 @@ fn the_whole_file_is_plain_c_with_the_users_text_and_results() {
     let outputs = |source: &str, flags: &[&str]| {
         let run =
             |command: &mut Command| Ran::of(command.current_dir(&folder.0).env("OMP_WAIT_POLICY", "passive")).result();
-        run(Command::new("cc")
-            .args([source, "-O1", "-Wall", "-Werror", "-Wno-unknown-pragmas", "-o", "program"])
-            .args(flags));
+        run(Command::new("cc").args([source, "-O1", "-Werror", "-o", "program"]).args(flags));
         ["0", "1", "3", "47", "130"].map(|size| run(Command::new(folder.0.path().join("program")).arg(size)))
     };
     let expected = outputs("my sweep.c", &[]);

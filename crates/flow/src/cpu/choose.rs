@@ -62,6 +62,8 @@ pub struct HotLoop<'p> {
     pub iterations: Option<u64>,
     /// The reference has saved its results at its first entry.
     pub has_saved_results: bool,
+    /// It has saved those of all the iterations instead, though trials run only some.
+    pub has_whole_results: bool,
     /// A serial nest around it that is tuned too. Whichever gains more is rewritten.
     pub rival: Option<LoopId>,
 }
@@ -76,6 +78,11 @@ pub struct Chooser<'c, 'p> {
 impl HotLoop<'_> {
     pub fn entries(&self) -> Option<u64> {
         self.heat?.entries
+    }
+
+    /// Its iterations may build on each other, so that the first say little of what rounding does to the last.
+    pub fn needs_whole_check(&self) -> bool {
+        self.iterations.is_some() && self.candidates.iter().any(|candidate| candidate.schedule().is_some())
     }
 
     pub fn has_product(&self) -> bool {
@@ -215,7 +222,16 @@ impl<'p> Chooser<'_, 'p> {
         let first =
             candidates.iter().min_by_key(|candidate| candidate.schedule().is_some()).ok_or("no rewrite suits it")?;
         let watch = first.watch().map_err(|why| format!("its results can't be checked, as {why}"))?;
-        Ok(HotLoop { id, heat, candidates, watch, iterations, has_saved_results: false, rival: None })
+        Ok(HotLoop {
+            id,
+            heat,
+            candidates,
+            watch,
+            iterations,
+            has_saved_results: false,
+            has_whole_results: false,
+            rival: None,
+        })
     }
 
     /// A loop is tuned whole if the budget allows, since its first iterations may be untypical.

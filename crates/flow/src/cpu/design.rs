@@ -51,7 +51,16 @@ impl Design {
 /// The loops that gain. All that have a verified candidate are taken if none gains, so that the user sees what was tried,
 /// or if the user named them in a run that is too short to judge by.
 fn best_picks(session: &Session, tuning: &Tuning) -> Picks {
-    let best = tuning.searches.iter().enumerate().filter_map(|(index, search)| Some((index, search.best(false)?)));
+    // What rounding does to a nest's results does not show in single runs of the loops inside it.
+    let must_be_exact = |index: usize| {
+        let outer = session.hot.iter().position(|hot| Some(hot.id) == session.hot[index].rival);
+        outer.is_some_and(|outer| !session.is_contracted || tuning.searches[outer].has_rejected_rounding())
+    };
+    let best = tuning
+        .searches
+        .iter()
+        .enumerate()
+        .filter_map(|(index, search)| Some((index, search.best(must_be_exact(index))?)));
     let (gaining, rest): (Picks, Picks) =
         best.partition(|(_, pick)| pick.speedup >= LEAST_GAIN && !session.heats.is_empty());
     settle_rivals(session, if gaining.is_empty() { rest } else { gaining })

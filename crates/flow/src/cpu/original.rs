@@ -78,12 +78,14 @@ pub fn record_reference(session: &mut Session) -> Result<(), Error> {
     let executable = draft.build(session.program, &session.lab, 0, &["-ffp-contract=off".into()]).executable?;
     let (limit, mut is_reached) = (session.time_limit(), false);
     let later: Vec<_> = session.hot.iter().map(|hot| later_entries(session, hot).first().copied()).collect();
-    let reference = replay::run(&session.lab.sandbox, &executable, 2 * limit, &mut |entry| {
+    let reference = replay::run(&session.lab.sandbox, &executable, 3 * limit, &mut |entry| {
         is_reached = true;
         let Some(hot) = session.hot.get_mut(entry.site) else { return Next::Quit };
         let (is_first, may_round) = (entry.count == 1, session.options.fp != FpMode::Exact);
         let role = if is_first { Role::Save } else { Role::SaveMagnitudes };
-        if session.is_contracted || !is_first {
+        if is_first && hot.needs_whole_check() {
+            hot.has_whole_results = entry.run(&original_trial(role, None, limit)).is_ok();
+        } else if session.is_contracted || !is_first {
             let is_saved = entry.run(&original_trial(role, hot.iterations, limit)).is_ok();
             hot.has_saved_results |= is_first && is_saved;
         }
@@ -103,7 +105,7 @@ pub fn record_reference(session: &mut Session) -> Result<(), Error> {
             session.notes.push(format!(
                 "Two runs of the original differ: {difference}. Such lines are left out when designs are compared with it."
             ));
-            session.hot.iter_mut().for_each(|hot| hot.has_saved_results = false);
+            session.hot.iter_mut().for_each(|hot| (hot.has_saved_results, hot.has_whole_results) = (false, false));
             expectation.unstable = Some([first.clone(), second]);
         }
     }

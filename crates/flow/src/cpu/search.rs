@@ -64,6 +64,8 @@ pub struct Terms {
     pub is_contracted: bool,
     /// The reference build has saved its results at the loop's first entry.
     pub has_saved_results: bool,
+    /// It has saved those of the whole loop, of which trials run only a part.
+    pub has_whole_results: bool,
     pub cores: u32,
     /// After this, candidates are checked only until one is verified.
     pub deadline: Instant,
@@ -138,6 +140,11 @@ impl Search {
         !self.entries.is_empty()
     }
 
+    /// A candidate that rounds differently was wrong.
+    pub fn has_rejected_rounding(&self) -> bool {
+        self.records.iter().zip(&self.shapes).any(|(record, shape)| record.rejection.is_some() && !shape.is_exact)
+    }
+
     pub fn has_verified(&self) -> bool {
         self.records.iter().any(Record::is_verified)
     }
@@ -168,7 +175,11 @@ impl Search {
                 self.entries.push(Timings { weight, original: original.seconds, settings: Vec::new() });
                 trial.role = Role::Compare;
                 trial.time_limit = Duration::from_secs_f64(2.0 + 5.0 * original.seconds);
-                Visit { search: self, entry, terms, original: trial }.run(is_typical)?;
+                let mut visit = Visit { search: self, entry, terms, original: trial };
+                visit.run(is_typical)?;
+                if visit.entry.count == 1 && terms.has_whole_results {
+                    visit.check_whole(time_limit)?;
+                }
             }
             Err(reason) => self.failure = Some(reason),
         }
@@ -252,6 +263,19 @@ impl Visit<'_, '_> {
             self.search_thread_limits()?;
         }
         ROUNDS.into_iter().filter(|_| is_typical).try_for_each(|ratio| self.time_contenders(ratio))
+    }
+
+    /// Runs the best candidate over all the iterations, and the next best if that is wrong.
+    fn check_whole(&mut self, time_limit: Duration) -> Result<(), Sensitive> {
+        let iterations = Some(self.entry.trips);
+        let whole =
+            Trial { role: Role::CompareWithSaved, iterations, repeat_for: Duration::ZERO, time_limit, ..self.original };
+        while let Some(Pick { setting, .. }) = self.search.best(false) {
+            if self.check(Setting::plain(setting.candidate), whole)?.is_some() {
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// No knob makes up for this, and slow candidates are costly to time.

@@ -214,6 +214,7 @@ impl<'r, 'p> Replay<'r, 'p> {
             tolerances: tolerances(session.options),
             is_contracted: session.is_contracted && session.hot[site].has_node(is_float),
             has_saved_results: session.is_contracted && session.hot[site].has_saved_results,
+            has_whole_results: session.hot[site].has_whole_results,
             cores: session.lab.machine.threads,
             deadline,
             refining_deadline,

@@ -178,3 +178,11 @@ fn a_serial_nest_gets_a_schedule() {
     let steps: Vec<&String> = outcome.designs[1].rewrites.iter().flat_map(|rewrite| &rewrite.steps).collect();
     assert!(steps.iter().any(|step| step.starts_with("tiles of")), "{steps:?}");
 }
+
+#[test]
+fn a_nest_that_is_tuned_on_its_first_iterations_is_checked_on_all() {
+    let mut case = Case::new("late_sensitivity.c");
+    case.options.budget = Duration::from_millis(1);
+    let outcome = case.check();
+    assert_eq!(outcome.designs[1].max_error, Some(0.0), "{outcome:#?}");
+}

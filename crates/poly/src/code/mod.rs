@@ -51,9 +51,14 @@ impl Plan {
         let shortened = settings.iterations.as_ref().map(|_| Loops::new(scop, &self.tree, true)).transpose()?;
         let loops = shortened.as_ref().unwrap_or(&self.loops);
         let mut writer = Writer::new(scop, self, loops, settings);
-        let iterations =
-            settings.iterations.as_ref().map(|text| Param { expr: writer.text(text, Type::LONG), value: None });
-        writer.params.extend(iterations);
+        if let Some(text) = &settings.iterations {
+            // Like any parameter, it must be small.
+            let last = Index::greatest(scop.statements.iter().map(|statement| statement.bounds[0][1].clone()));
+            let all = Arithmetic::long(scop).value(&Index::greatest([last - scop.first_iteration() + 1, 1.into()]));
+            let asked = writer.text(text, Type::LONG);
+            let expr = Expr::select(Expr::binary(BinaryOp::Lt, asked.clone(), all.clone()), asked, all);
+            writer.params.push(Param { expr, value: None });
+        }
         let body = writer.nodes(&loops.nodes, &[])?;
 
         let assumptions: Vec<_> =

@@ -71,6 +71,8 @@ fn named_value(list: &[Stmt], var: VarId, is_pointer: bool) -> Option<(VarId, Ex
     let (Stmt { kind: StmtKind::Assign(place, value), .. }, rest) = list.split_first()? else { return None };
     let users = &rest[..rest.iter().rposition(|stmt| mentions(stmt, var)).map_or(0, |last| last + 1)];
     let is_candidate = place.as_var() == Some(var) && value.ty.is_pointer() == is_pointer;
+    let is_addressed = &mut |node: Node| matches!(node, Node::Expr(Expr { kind: ExprKind::Address(place), .. }) if place.as_var() == Some(var));
+    let is_candidate = is_candidate && !users.iter().any(|stmt| Node::Stmt(stmt).any(is_addressed));
     let is_short = count(value, |_| true) <= MOST_NODES;
     (is_candidate && is_short && is_stable(var, value, users) && is_worth_replacing(value, users))
         .then(|| (var, value.clone()))
