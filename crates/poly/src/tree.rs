@@ -4,6 +4,7 @@ use crate::index::{Condition, Index};
 use crate::product::Product;
 
 #[derive(Clone, Debug, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "a tree has few nodes, and many are leaves")]
 pub enum Tree {
     /// Runs the instances below it in the order of their next row.
     Loop(Kind, Box<Tree>),

@@ -12,7 +12,7 @@ use crate::vector::Vectorised;
 use crate::{Knobs, Rendered, layout};
 
 /// The error is a clause that says why the nest can't be written so.
-pub fn render(scop: &Scop, plan: &Plan, may_round: bool, knobs: &Knobs) -> Result<Rendered, String> {
+pub fn render(scop: &Scop, plan: &Plan, knobs: &Knobs) -> Result<Rendered, String> {
     let Knobs { thread_limit, forces_threads, iterations, marker, .. } = knobs.clone();
     let code =
         plan.code(scop, &Settings { thread_limit, forces_threads, iterations }).map_err(|why| why.to_string())?;
@@ -20,7 +20,7 @@ pub fn render(scop: &Scop, plan: &Plan, may_round: bool, knobs: &Knobs) -> Resul
     let mut printer = Printer::new(region);
     printer.keep_text(&scop.unused);
     if plan.has_vector_loops() {
-        printer.use_vector_math(if may_round { VECTOR_MATH } else { EXACT_VECTOR_MATH });
+        printer.use_vector_math(if plan.style.may_round { VECTOR_MATH } else { EXACT_VECTOR_MATH });
     }
     let body = match marker {
         Some(marker) => [line(&marker), line("{"), code.body, line("}")].concat(),

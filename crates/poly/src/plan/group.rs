@@ -89,7 +89,7 @@ impl<'c> Group<'c> {
         self.items.iter().map(Item::work).sum()
     }
 
-    /// The deepest, and of those the one with the most work.
+    /// The item with the most work, of those that have loops left to plan.
     pub fn heaviest(&self) -> usize {
         let key = |at: usize| (!self.items[at].free.is_empty(), self.items[at].work() as u64);
         (0..self.items.len()).rev().max_by_key(|&at| key(at)).unwrap_or(0)

@@ -172,7 +172,7 @@ impl<'p> Scan<'_, 'p> {
 
     fn product(&mut self, a: &Expr, b: &Expr, form: Form) -> Option<Index> {
         let is_small = |expr: &Expr| uncast(expr).as_int().is_some_and(|value| value.abs() < SHORTEST_ROW);
-        let (other, factor) = if self.is_invariant(b) && !(is_small(a) && !is_small(b)) { (a, b) } else { (b, a) };
+        let (other, factor) = if self.is_invariant(b) && (is_small(b) || !is_small(a)) { (a, b) } else { (b, a) };
         if form == Form::Flat && self.is_invariant(factor) {
             return Some(self.modular(other, form)? * self.stride(factor)?);
         }

@@ -45,7 +45,7 @@ pub struct Candidate<'p> {
 
 pub(super) enum Writer<'p> {
     Loop(Rc<Subject<'p>>, Recipe),
-    Nest { scop: Rc<Scop<'p>>, plan: Plan, may_round: bool },
+    Nest { scop: Rc<Scop<'p>>, plan: Box<Plan> },
 }
 
 /// A candidate's text.
@@ -66,7 +66,7 @@ impl<'p> Writer<'p> {
     pub fn render(&self, knobs: &Knobs) -> Result<Rendered, String> {
         match self {
             Writer::Loop(subject, recipe) => subject.render(*recipe, knobs),
-            Writer::Nest { scop, plan, may_round } => affine::render(scop, plan, *may_round, knobs),
+            Writer::Nest { scop, plan } => affine::render(scop, plan, knobs),
         }
     }
 }

@@ -150,7 +150,7 @@ impl Schedules<'_, '_> {
         let known: Vec<&Plan> = self.chosen.iter().filter_map(Candidate::plan).collect();
         let plan = self.planner.plan(style, &known).map_err(|why| self.refusal = Some(why.to_string())).ok()??;
         let (traits, mut name) = (plan.traits, name(&plan, self.guidance.fp));
-        let writer = Writer::Nest { scop: self.scop.clone(), plan, may_round: style.may_round };
+        let writer = Writer::Nest { scop: self.scop.clone(), plan: plan.into() };
         let plain = writer.render(&Knobs::default()).map_err(|why| self.refusal = Some(why)).ok()?;
         let namesakes = self.chosen.iter().filter(|known| known.name.split('/').next() == Some(&name)).count();
         if namesakes > 0 {
