@@ -1,5 +1,7 @@
 //! Checks a schedule against the dependences, and trusts nothing that its planner worked out.
 
+use std::cmp::Ordering;
+
 use crate::Refusal;
 use crate::dependences::{Dependence, Link, Pairs};
 use crate::index::{Condition, Index, dim};
@@ -13,6 +15,22 @@ struct Placed<'t> {
     loops: Vec<(*const Tree, Kind)>,
 }
 
+/// The loops around both of two pieces, with how much later each runs the second of a pair of instances.
+#[derive(Clone, PartialEq)]
+struct Meeting {
+    shared: Vec<Kind>,
+    distances: Vec<Index>,
+}
+
+impl Meeting {
+    fn of(pairs: &Pairs, first: &Placed, second: &Placed) -> Meeting {
+        let shared: Vec<Kind> =
+            first.loops.iter().zip(&second.loops).take_while(|(a, b)| a == b).map(|(a, _)| a.1).collect();
+        let distances = (0..shared.len()).map(|at| pairs.distance(&first.piece.rows[at], &second.piece.rows[at]));
+        Meeting { distances: distances.collect(), shared }
+    }
+}
+
 /// Returns whether the schedule reorders a sum of floats.
 pub fn check(sets: &Sets, scop: &Scop, dependences: &[Dependence], tree: &Tree) -> Result<bool, Refusal> {
     let mut placed = Vec::new();
@@ -21,9 +39,20 @@ pub fn check(sets: &Sets, scop: &Scop, dependences: &[Dependence], tree: &Tree) 
     let mut check = Check { sets, scop, rounds: false };
     for dependence in dependences {
         let of = |statement| placed.iter().enumerate().filter(move |(_, each)| each.piece.statement == statement);
+        // Many pairs of pieces meet in the same loops, where the dependence may be kept whatever their parts are.
+        let mut wholes: Vec<(Meeting, bool)> = Vec::new();
         for (earlier, first) in of(dependence.from) {
+            let Some(from_first) = dependence.pairs.meeting(&first.piece.part)? else { continue };
             for (later, second) in of(dependence.to) {
-                if let Some(pairs) = dependence.pairs.between(&first.piece.part, &second.piece.part)? {
+                let meeting = Meeting::of(&dependence.pairs, first, second);
+                if earlier < later && !wholes.iter().any(|(known, _)| *known == meeting) {
+                    let is_kept =
+                        check.keeps(dependence.pairs.clone(), Link::Order, [first, second], Ordering::Less).is_ok();
+                    wholes.push((meeting.clone(), is_kept));
+                }
+                if (earlier >= later || !wholes.contains(&(meeting, true)))
+                    && let Some(pairs) = from_first.between(&Condition::ALWAYS, &second.piece.part)?
+                {
                     check.keeps(pairs, dependence.link, [first, second], earlier.cmp(&later))?;
                 }
             }
@@ -91,12 +120,9 @@ impl Check<'_> {
         mut pairs: Pairs,
         link: Link,
         [first, second]: [&Placed; 2],
-        order: std::cmp::Ordering,
+        order: Ordering,
     ) -> Result<(), Refusal> {
-        let shared: Vec<Kind> =
-            first.loops.iter().zip(&second.loops).take_while(|(a, b)| a == b).map(|(a, _)| a.1).collect();
-        let distances: Vec<Index> =
-            (0..shared.len()).map(|at| pairs.distance(&first.piece.rows[at], &second.piece.rows[at])).collect();
+        let Meeting { shared, distances } = Meeting::of(&pairs, first, second);
         for (depth, kind) in shared.iter().enumerate() {
             // The loop inside a jammed one sees the pairs of all its iterations.
             let seen = if matches!(kind, Kind::Jam(_)) { depth..depth + 2 } else { depth..depth + 1 };
@@ -116,8 +142,8 @@ impl Check<'_> {
             pairs = rest;
         }
         match (order, &first.piece.product) {
-            (std::cmp::Ordering::Less, _) => Ok(()),
-            (std::cmp::Ordering::Greater, _) | (_, None) => self.swap(link),
+            (Ordering::Less, _) => Ok(()),
+            (Ordering::Greater, _) | (_, None) => self.swap(link),
             // A product reads its operands ahead, and runs the updates of each element in their order.
             (_, Some(product)) => {
                 let depth = self.scop.statements[first.piece.statement].depth();
@@ -140,3 +166,6 @@ impl Check<'_> {
         Ok(!self.sets.is_possible(2 * statement.depth(), &Condition::all(moves))?)
     }
 }
+
+#[cfg(test)]
+mod tests;
