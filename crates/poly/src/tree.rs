@@ -64,6 +64,11 @@ impl Tree {
         }
     }
 
+    pub fn uses_threads(&self) -> bool {
+        self.has_loop(&|kind| matches!(kind, Kind::Threads { .. }))
+            || self.pieces().iter().any(|piece| piece.product.as_ref().is_some_and(|it| it.uses_threads))
+    }
+
     pub fn has_loop(&self, test: &dyn Fn(Kind) -> bool) -> bool {
         match self {
             Tree::Loop(kind, body) => test(*kind) || body.has_loop(test),

@@ -23,8 +23,7 @@ pub struct Item {
     pub points: Vec<Index>,
     /// A guess at how many values each coordinate takes inside the loops so far.
     pub extents: Vec<f64>,
-    /// The coordinates that are cut into strips.
-    pub stripped: Vec<usize>,
+    pub is_in_strips: bool,
     /// Of one instance.
     pub operations: f64,
 }
@@ -78,7 +77,7 @@ impl<'c> Group<'c> {
                 free: (0..own.depth()).collect(),
                 points: Vec::new(),
                 extents,
-                stripped: Vec::new(),
+                is_in_strips: false,
                 operations,
             }
         };

@@ -205,8 +205,7 @@ impl Planning<'_> {
         if !self.scop.epilogue.is_empty() {
             self.did("the exchange of pointers unrolled");
         }
-        let has_threads = pieces.iter().any(|piece| piece.product.as_ref().is_some_and(|it| it.uses_threads));
-        if has_threads || tree.has_loop(&|kind| matches!(kind, Kind::Threads { .. })) {
+        if tree.uses_threads() {
             self.steps.insert(0, "threads".into());
         }
         if tree.has_loop(&|kind| kind == Kind::Vector) {
@@ -220,7 +219,7 @@ impl Planning<'_> {
 
 impl Plan {
     pub fn uses_threads(&self) -> bool {
-        self.steps.first().is_some_and(|step| step == "threads")
+        self.tree.uses_threads()
     }
 
     pub fn has_vector_loops(&self) -> bool {

@@ -83,7 +83,7 @@ impl Planning<'_> {
         let shared = group.items.iter().map(|item| statement(item).shared_loops(statement(&group.items[0]))).min();
         for at in 0..shared.unwrap_or(0) {
             let dims = vec![at; group.items.len()];
-            let is_whole = |item: &Item| item.free.contains(&at) && item.stripped.is_empty() && item.extents[at] >= 2.0;
+            let is_whole = |item: &Item| item.free.contains(&at) && !item.is_in_strips && item.extents[at] >= 2.0;
             if group.items.iter().all(is_whole) && group.is_parallel(&as_row(&dims))? {
                 return Ok(Some(dims));
             }
@@ -109,7 +109,7 @@ impl Planning<'_> {
         group.enter_tiles(&dims.iter().map(|&own| dim(own).floor(size)).collect())?;
         for (item, &own) in group.items.iter_mut().zip(dims) {
             item.extents[own] = item.extents[own].min(size as f64);
-            item.stripped.push(own);
+            item.is_in_strips = true;
         }
         if is_for_cache {
             self.did(format!("loops fused in strips of {size}"));

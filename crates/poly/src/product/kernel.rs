@@ -10,6 +10,7 @@ use super::panels::{CACHE_LINE, Frame};
 use super::region::{COLUMN, ROW};
 use crate::code::Writer;
 use crate::index::Index;
+use crate::scop::reads;
 
 /// How far ahead the right panels, which come from the second cache, are asked for.
 pub const PREFETCHED_STEPS: i128 = 8;
@@ -175,12 +176,8 @@ fn prefetches(writer: &mut Writer, frame: &Frame, cells: &Cells, step: &Index) -
 
 /// That of the first array that an operand reads.
 fn name(writer: &Writer, frame: &Frame, operand: &Expr) -> String {
-    let is_read = |place: &Place| {
-        hotloop_ir::Node::Expr(operand).any(&mut |node| matches!(node, hotloop_ir::Node::Place(it) if it == place))
-    };
-    let mut reads = frame.statement.accesses.iter().filter(|it| it.place.ty == operand.ty && is_read(&it.place));
-    reads
-        .find(|it| it.mentions(frame.product.axes.depth[0]))
+    let mut own = frame.statement.accesses.iter().filter(|it| it.place.ty == operand.ty && reads(operand, &it.place));
+    own.find(|it| it.mentions(frame.product.axes.depth[0]))
         .map_or("operand".into(), |it| writer.scop.arrays[it.array].name.clone())
 }
 

@@ -4,7 +4,7 @@ use hotloop_ir::{BinaryOp, Expr, ExprKind, FloatType, MathFn, Node, Place, StmtK
 
 use super::Axes;
 use crate::index::{Atom, Condition};
-use crate::scop::{Scop, Statement, terms};
+use crate::scop::{Scop, Statement, reads, terms};
 
 /// Each takes registers and room in the caches.
 const MOST_OPERANDS: usize = 3;
@@ -47,8 +47,7 @@ impl Operands {
 
     fn cut(&mut self, expr: &Expr, axes: &Axes, varies: &dyn Fn(&Expr, &[usize]) -> bool) -> Option<()> {
         (expr.ty == self.target.ty).then_some(())?;
-        let reads_target =
-            Node::Expr(expr).any(&mut |node| matches!(node, Node::Place(place) if *place == self.target));
+        let reads_target = reads(expr, &self.target);
         let side = match (varies(expr, &axes.rows), varies(expr, &[axes.column])) {
             _ if expr.as_place() == Some(&self.target) => return Some(()),
             _ if reads_target => None,

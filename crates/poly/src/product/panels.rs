@@ -17,7 +17,7 @@ use super::{Operands, Product};
 use crate::Refusal;
 use crate::code::{Allocation, Writer};
 use crate::index::{Atom, Condition, Index};
-use crate::scop::Statement;
+use crate::scop::{Statement, reads};
 use crate::tree::Piece;
 
 /// The most rows or columns that are packed at once, which bounds the memory for panels.
@@ -69,13 +69,11 @@ impl Frame<'_> {
         Index::least([all, limit.into()])
     }
 
-    /// The elements of `place` along `axis` are next to each other in memory.
+    /// The elements that `expr` reads along `axis` are next to each other in memory.
     pub fn is_contiguous(&self, writer: &Writer, expr: &Expr, axis: usize) -> bool {
         let [own] = self.product.axes.all()[axis][..] else { return false };
-        let is_in = |place| {
-            hotloop_ir::Node::Expr(expr).any(&mut |node| matches!(node, hotloop_ir::Node::Place(it) if it == place))
-        };
-        self.statement.accesses.iter().filter(|it| it.mentions(own) && is_in(&it.place)).all(|access| {
+
+        self.statement.accesses.iter().filter(|it| it.mentions(own) && reads(expr, &it.place)).all(|access| {
             let slopes: Vec<_> = access.subscripts.iter().flatten().map(|it| it.slope(&Atom::Dim(own))).collect();
             matches!(&slopes[..], [outer @ .., Some(1)] if outer.iter().all(|it| *it == Some(0)))
                 && writer.scop.arrays[access.array].is_dense()
@@ -181,6 +179,7 @@ fn slabs(writer: &mut Writer, frame: &Frame) -> Vec<Stmt> {
 fn pack(writer: &mut Writer, frame: &Frame, slab: &Slab, axis: usize) -> Stmt {
     let ((width, operands), zero) = (frame.side(axis), Index::from(0));
     let ties = &frame.extent.without[ROW + COLUMN - axis];
+    let is_contiguous = operands.iter().all(|operand| frame.is_contiguous(writer, operand, axis));
     let copy = |writer: &mut Writer, offset: Index, step: Index| {
         let mut out = Vec::new();
         let start = (&offset * &slab.count[DEPTH] + &step * width) * operands.len() as i128;
@@ -211,7 +210,7 @@ fn pack(writer: &mut Writer, frame: &Frame, slab: &Slab, axis: usize) -> Stmt {
                 operands.iter().enumerate().map(store).collect()
             })
         });
-        let is_contiguous = operands.iter().all(|operand| frame.is_contiguous(writer, operand, axis));
+
         let whole = is_contiguous.then(|| Stmt::verbatim("#pragma omp simd")).into_iter().chain([whole]).collect();
         out.extend(writer.when(&is_inside(&zero, &(width - 1).into()), whole, vec![part]));
         out
@@ -219,7 +218,7 @@ fn pack(writer: &mut Writer, frame: &Frame, slab: &Slab, axis: usize) -> Stmt {
     let (name, across, down) =
         (if axis == ROW { "row" } else { "column" }, [&zero, &slab.count[axis]], [&zero, &slab.count[DEPTH]]);
     // Memory is read in its own order.
-    if operands.iter().all(|operand| frame.is_contiguous(writer, operand, axis)) || frame.product.axes.depth.len() > 1 {
+    if is_contiguous || frame.product.axes.depth.len() > 1 {
         writer.repeat("step", down, 1, |writer, step| {
             vec![writer.repeat(name, across, width, |writer, offset| copy(writer, offset, step))]
         })

@@ -22,7 +22,7 @@ use hotloop_analysis::{Footprint, Guard};
 use hotloop_ir::{Expr, FieldId, LoopId, Place, Region, Stmt, Type, VarId};
 
 pub use assumptions::last_param;
-pub use updates::{Accumulation, terms};
+pub use updates::{Accumulation, reads, terms};
 
 use self::rotation::Rotation;
 use crate::Refusal;

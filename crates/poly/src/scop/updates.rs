@@ -23,7 +23,7 @@ pub fn accumulation(stmt: &Stmt) -> Option<Accumulation> {
     (is_sum && all.len() > 1).then_some(Accumulation::Sum)
 }
 
-fn reads(expr: &Expr, place: &Place) -> bool {
+pub fn reads(expr: &Expr, place: &Place) -> bool {
     Node::Expr(expr).any(&mut |node| matches!(node, Node::Place(found) if found == place))
 }
 
