@@ -1,5 +1,6 @@
 //! Builds, runs, profiles, times and compares programs. The only place that starts processes.
 
+mod bench;
 mod build;
 mod compare;
 mod compiler;
@@ -15,6 +16,7 @@ mod staging;
 mod timing;
 mod tree;
 
+pub use bench::Bench;
 pub use build::{Builder, Executable, Recipe, Runtime};
 pub use compare::{Closeness, Difference, compare};
 pub use compiler::{Compiler, Family};

@@ -15,6 +15,7 @@ mod layout;
 mod make;
 mod recipe;
 mod render;
+pub mod rewrite;
 mod scalar;
 mod shorten;
 pub mod support;

@@ -1,0 +1,41 @@
+//! Rewrites that a user asks for by name. Each keeps the user's own text where it can, and checks its legality.
+//!
+//! A rewrite returns edits. The statements that it rearranges are replaced whole, by one edit, so that any other
+//! edit inside them, which the legality check has not seen, overlaps it.
+
+use hotloop_analysis::{Analyzer, FpMode};
+use hotloop_ir::{LoopId, Program};
+use hotloop_source::{Edit, Model, NodeId};
+
+/// One version of a program.
+#[derive(Clone, Copy)]
+pub struct Subject<'s, 'p> {
+    pub model: &'p Model,
+    pub analyzer: &'s Analyzer<'p>,
+    pub fp: FpMode,
+}
+
+/// Its text is the whole message for the user, and starts with a place.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Refusal {
+    /// The rewrite would, or might, change what the program computes.
+    #[error("{0}")]
+    Illegal(String),
+    /// The code does not have the shape that the rewrite works on.
+    #[error("{0}")]
+    Unsuitable(String),
+}
+
+pub type Rewritten = Result<Vec<Edit>, Refusal>;
+
+impl<'p> Subject<'_, 'p> {
+    pub fn program(&self) -> &'p Program {
+        self.analyzer.whole.program
+    }
+
+    /// The loop that `node` is.
+    pub fn site(&self, node: NodeId) -> Option<LoopId> {
+        let span = self.model[node].span.filter(|_| self.model[node].kind.is_loop())?;
+        self.program().loop_ids().find(|&id| self.program()[id].span == span)
+    }
+}
