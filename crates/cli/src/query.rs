@@ -8,9 +8,6 @@ use serde_json::{Map, Value, json};
 use crate::sources::Sources;
 use crate::{Failure, print};
 
-/// The most characters of source text in a cell of the table.
-const EXCERPT: usize = 48;
-
 #[derive(clap::Args)]
 #[command(after_help = entities())]
 pub struct Args {
@@ -40,7 +37,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
         return print(&format!("{:#}\n", json!({"labels": table.labels, "rows": rows})));
     }
     let mut lines = vec![table.labels.clone()];
-    lines.extend(table.rows.iter().map(|row| row.iter().map(|id| as_cell(files, &outline[*id])).collect()));
+    lines.extend(table.rows.iter().map(|row| row.iter().map(|id| outline[*id].summary(files)).collect()));
     let count = table.rows.len();
     print(&format!("{}{count} {}\n", hotloop_report::table(&lines), if count == 1 { "match" } else { "matches" }))
 }
@@ -57,33 +54,16 @@ fn entities() -> String {
     )
 }
 
-fn first_line(files: &Files, item: &Item) -> String {
-    let line = files.text(item.span).split(|byte| *byte == b'\n').next().unwrap_or_default();
-    String::from_utf8_lossy(line).trim_start_matches('\u{feff}').trim_end().to_owned()
-}
-
-fn as_cell(files: &Files, item: &Item) -> String {
-    let path = files.path(item.span).display();
-    if item.entity == Entity::File {
-        return path.to_string();
-    }
-    let text =
-        if item.entity.is(Entity::Decl) && !item.name.is_empty() { item.name.clone() } else { first_line(files, item) };
-    let text = text.strip_suffix(" {").unwrap_or(&text).replace(char::is_control, " ");
-    let ellipsis = if text.chars().count() > EXCERPT { "..." } else { "" };
-    format!("{path}:{} {text:.EXCERPT$}{ellipsis}", files.position(item.span).line)
-}
-
 fn as_json(files: &Files, item: &Item) -> Value {
     let start = files.position(item.span);
-    let last = files[item.span.file].position(item.span.end.saturating_sub(1).max(item.span.start));
+
     json!({
         "entity": item.entity.name(),
         "name": Some(&item.name).filter(|name| !name.is_empty()),
         "file": files.path(item.span).to_string_lossy(),
         "line": start.line,
         "column": start.column,
-        "end_line": last.line,
-        "text": first_line(files, item),
+        "end_line": item.end_line(files),
+        "text": item.first_line(files),
     })
 }

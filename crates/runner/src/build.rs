@@ -7,7 +7,8 @@ use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use hotloop_source::Span;
+use bstr::BString;
+use hotloop_source::{Span, is_opencl};
 use rayon::prelude::*;
 
 use crate::process::run_tool;
@@ -67,6 +68,8 @@ pub struct Executable {
     pub path: PathBuf,
     /// The loops that the compiler says it vectorised, as paths and lines in the tree that was built.
     pub vectorised: BTreeSet<(PathBuf, u32)>,
+    /// Sources that it reads as it runs, by the paths of the user's files that they stand for.
+    pub(crate) kernels: Vec<(PathBuf, BString)>,
 }
 
 impl Executable {
@@ -134,7 +137,9 @@ impl Builder {
         link.args(tree.flags_for(tree.link_language())).args(&recipe.flags).args(["-w", "-x", "none"]);
         link.args(objects.iter().map(|object| &object.path)).args(&tree.link_flags).args(&recipe.link_flags);
         self.invoke(link.args(["-ldl", "-o"]).arg(&path).current_dir(&top))?;
-        Ok(Executable { path, vectorised: objects.into_iter().flat_map(|object| object.vectorised).collect() })
+        let kernels = tree.files().filter(|(path, _)| is_opencl(path));
+        let kernels = kernels.map(|(path, text)| (tree.origin.join(path), text.into())).collect();
+        Ok(Executable { path, kernels, vectorised: objects.into_iter().flat_map(|object| object.vectorised).collect() })
     }
 
     fn compile_source(&self, recipe: &Recipe, top: &Path, source: &Source) -> Result<Object> {

@@ -104,10 +104,11 @@ impl Sandbox {
     /// A crash or a failure is an outcome; see [`Outcome::succeeded`].
     pub fn run(&self, executable: &Executable, environment: &[(&str, &OsStr)], limit: Duration) -> Result<Outcome> {
         let mut stage = self.stage.lock().unwrap_or_else(PoisonError::into_inner);
+        executable.kernels.iter().try_for_each(|(path, text)| stage.substitute(path, text))?;
         let ended = self.execute(&stage, executable, environment, limit);
         let mut files = BTreeMap::new();
         stage.reset(&mut |path, copy| {
-            if ended.is_ok() {
+            if ended.is_ok() && executable.kernels.iter().all(|(kernel, _)| kernel != path) {
                 files.insert(paths::relative(&self.home, path), copy.map(paths::read).transpose()?.map(BString::from));
             }
             Ok(())

@@ -63,6 +63,11 @@ impl Stage {
         Ok(copy.metadata()?.ino())
     }
 
+    /// Gives a file other contents until the next reset.
+    pub fn substitute(&self, path: &Path, text: &[u8]) -> Result<()> {
+        paths::write(&self.copy_of(path), text)
+    }
+
     /// Adds a file, or a folder with all that is in it.
     pub fn add_all(&mut self, path: &Path) -> Result<()> {
         let root = self.root.clone();

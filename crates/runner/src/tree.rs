@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use bstr::{BStr, BString, ByteSlice};
 use hotloop_ir::{Language, Program};
-use hotloop_source::{Edit, File, FileId, Files, Span, apply_edits};
+use hotloop_source::{Edit, File, FileId, Files, Span, apply_edits, is_opencl};
 
 use crate::paths::{self, folder_of};
 use crate::{Error, Result};
@@ -45,11 +45,15 @@ pub struct Tree {
 impl Tree {
     /// The program as the user wrote it.
     pub fn new(program: &Program, flags: &[String], link_flags: &[String]) -> Result<Tree> {
-        let here = paths::current_folder()?;
-        let flags = split_flags(flags);
-        let searched: Vec<&Path> = flags.iter().filter_map(Flag::header_path).filter(|path| path.is_dir()).collect();
+        let here = program.files.folder();
+        let flags = split_flags(flags, here);
+        // A stored version outlives the folders that it was read from.
+        let is_folder = |path: &&Path| {
+            here.join(path).is_dir() || program.files.iter().any(|(_, file)| folder_of(&file.path).starts_with(path))
+        };
+        let searched: Vec<&Path> = flags.iter().filter_map(Flag::header_path).filter(is_folder).collect();
         let mains = program.units.iter().map(|unit| folder_of(&program.files[unit.main_file].path));
-        let locator = Locator { here: &here, bases: mains.chain(searched.iter().copied()).collect() };
+        let locator = Locator { here, bases: mains.chain(searched.iter().copied()).collect() };
 
         let homes: Vec<PathBuf> = program.files.iter().map(|(_, file)| locator.locate(&file.path)).collect();
         let mut contents: BTreeMap<PathBuf, BString> =
@@ -79,12 +83,13 @@ impl Tree {
                 flags.push(format!("-fmacro-prefix-map={}={}", place.display(), file.path.display()));
             }
         }
-        let mut link_flags: Vec<String> = split_flags(link_flags).iter().flat_map(rename).collect();
+        let mut link_flags: Vec<String> = split_flags(link_flags, here).iter().flat_map(rename).collect();
         link_flags.retain(|flag| flag != "-lm");
         link_flags.push("-lm".into());
 
         let place = |id: &FileId| places[id.0 as usize].clone();
-        let sources = program.units.iter().map(|unit| Source {
+        let compiled = program.units.iter().filter(|unit| !is_opencl(&program.files[unit.main_file].path));
+        let sources = compiled.map(|unit| Source {
             path: place(&unit.main_file),
             language: unit.language,
             included: unit.files.iter().map(place).collect(),
@@ -147,8 +152,10 @@ impl Tree {
 
     /// The flags, without a `-std=` that is for the other language.
     pub fn flags_for(&self, language: Language) -> Vec<String> {
-        let suits =
-            |flag: &str| !flag.starts_with("-std=") || flag.contains("++") == matches!(language, Language::Cpp(_));
+        let suits = |flag: &str| match flag.strip_prefix("-std=") {
+            Some(standard) => standard.contains("++") == matches!(language, Language::Cpp(_)),
+            None => !flag.starts_with("-cl-std="),
+        };
         self.flags.iter().filter(|flag| suits(flag)).cloned().collect()
     }
 
@@ -191,14 +198,14 @@ impl Flag {
     }
 }
 
-fn split_flags(flags: &[String]) -> Vec<Flag> {
+fn split_flags(flags: &[String], here: &Path) -> Vec<Flag> {
     let mut words = flags.iter();
     let mut split = Vec::new();
     while let Some(word) = words.next() {
         split.push(match HEADER_FLAGS.iter().chain(&OUTSIDE_FLAGS).find(|name| word.starts_with(**name)) {
             Some(name) => {
                 let value = if word == name { words.next().map_or("", |next| next) } else { &word[name.len()..] };
-                match name.starts_with("-include") && !Path::new(value).exists() {
+                match name.starts_with("-include") && !here.join(value).exists() {
                     // A header that is found on the search path.
                     true => Flag { name: format!("{name}{value}"), path: None },
                     false => Flag { name: (*name).into(), path: Some(value.into()) },

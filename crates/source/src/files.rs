@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use bstr::{BStr, BString, ByteSlice};
 
+const BOM: &[u8] = "\u{feff}".as_bytes();
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FileId(pub u32);
 
@@ -79,6 +81,17 @@ impl File {
         line[..line.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()].as_bstr()
     }
 
+    /// Whether only blanks stand before `offset` on its line.
+    pub fn starts_line(&self, offset: u32) -> bool {
+        let before = &self.bytes[self.line_start(offset) as usize..offset as usize];
+        before.strip_prefix(BOM).unwrap_or(before).trim_ascii().is_empty()
+    }
+
+    /// The offset after any byte-order mark.
+    pub fn text_start(&self) -> u32 {
+        if self.bytes.starts_with(BOM) { BOM.len() as u32 } else { 0 }
+    }
+
     /// How the file's first line ends, so that inserted lines end alike.
     pub fn newline(&self) -> &'static str {
         match self.line_starts.get(1).map(|&end| &self.bytes[..end as usize]) {
@@ -92,9 +105,24 @@ impl File {
 #[derive(Clone, Debug, Default)]
 pub struct Files {
     files: Vec<File>,
+    folder: PathBuf,
+}
+
+/// OpenCL C, which a program reads and compiles as it runs.
+pub fn is_opencl(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "cl")
 }
 
 impl Files {
+    pub fn new(folder: PathBuf) -> Files {
+        Files { files: Vec::new(), folder }
+    }
+
+    /// Where relative paths start: the working folder when the sources were first read.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     pub fn add(&mut self, file: File) -> FileId {
         self.files.push(file);
         FileId(self.files.len() as u32 - 1)

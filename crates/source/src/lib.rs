@@ -1,17 +1,21 @@
-//! Clang's tree copied into an owned, source-faithful one, with queries and edits.
+//! Clang's tree copied into an owned, source-faithful one, with queries, edits and versions.
 
 mod edit;
 mod ffi;
 mod files;
+pub mod instrument;
 pub mod lex;
 mod model;
 mod parse;
+mod patch;
 mod pragma;
 pub mod query;
 mod tree;
+pub mod versions;
 
 pub use edit::{Edit, EditError, apply_edits};
-pub use files::{File, FileId, Files, Position, Span};
+pub use files::{File, FileId, Files, Position, Span, is_opencl};
 pub use model::{Language, Model, ParseError, TranslationUnit, with_deep_stack};
+pub use patch::unified_diff;
 pub use pragma::Pragma;
 pub use tree::*;

@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
-use std::ops::Index;
+use std::ops::{Index, Range};
 use std::path::PathBuf;
 
+use crate::parse::{Request, parse};
 use crate::{FileId, Files, Node, NodeId, NodeKind, Pragma, SourceType, Span, TypeId};
 
 #[derive(Debug, thiserror::Error)]
@@ -37,6 +38,11 @@ pub struct TranslationUnit {
     pub macros: HashMap<String, bool>,
     /// The outermost expansions of macros in the user's files.
     pub expansions: HashSet<Span>,
+    /// It was taken unchanged from an earlier model.
+    pub is_reused: bool,
+    pub(crate) nodes: Range<u32>,
+    pub(crate) types: Range<u32>,
+    pub(crate) pragmas: Vec<Pragma>,
 }
 
 #[derive(Debug, Default)]
@@ -61,7 +67,8 @@ impl Model {
         flags: &[String],
         overlay: &[(PathBuf, Vec<u8>)],
     ) -> Result<Model, ParseError> {
-        with_deep_stack(|| crate::parse::parse(sources, flags, overlay))
+        let folder = std::env::current_dir().map_err(|source| ParseError::Unreadable { path: ".".into(), source })?;
+        with_deep_stack(|| parse(&Request { folder: &folder, sources, flags, overlay, earlier: None }))
     }
 
     /// One source that is in no file. The ending of `file_name` gives its language.

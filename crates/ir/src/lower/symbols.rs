@@ -250,6 +250,7 @@ impl Lowering<'_> {
             TypeKind::Function { result, .. } => self.ty(*result),
             _ => Type::Void,
         };
+        let is_kernel = hotloop_source::is_opencl(model.files().path(span));
         self.program.functions.push(Function {
             name: model[node].name.clone(),
             qualifier: if lambda.is_some() { String::new() } else { declared.qualifier.clone() },
@@ -261,7 +262,7 @@ impl Lowering<'_> {
             top_level: self.top_level(node, span),
             unit: UnitId(model[node].unit),
             is_external: declared.link_name.is_some() && lambda.is_none(),
-            has_hidden_callers: declared.is_virtual || declared.has_hidden_behaviour,
+            has_hidden_callers: declared.is_virtual || declared.has_hidden_behaviour || is_kernel,
             asserted_pure: self.asserted_pure(node),
         });
         self.functions.insert(node, id);

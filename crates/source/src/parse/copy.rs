@@ -29,6 +29,8 @@ pub(super) fn copy_unit<'u>(
     files: &[(SourceFile<'u>, FileId)],
 ) {
     let Some(&(_, main_file)) = files.first() else { return };
+    let (first_node, first_type, first_pragma) =
+        (model.nodes.len() as u32, model.types.len() as u32, model.pragmas.len());
     let mut copier = Copier {
         model,
         unit,
@@ -51,9 +53,20 @@ pub(super) fn copy_unit<'u>(
     copier.mark_editable(root);
     let expansions = copier.expansions.iter().map(|(&(file, start), &end)| Span { file, start, end }).collect();
     let mut files: Vec<FileId> = files.iter().map(|&(_, id)| id).collect();
-    files.sort();
-    files.dedup();
-    model.units.push(TranslationUnit { root, main_file, files, language, macros, expansions });
+    let mut seen = HashSet::new();
+    files.retain(|&id| seen.insert(id));
+    model.units.push(TranslationUnit {
+        root,
+        main_file,
+        files,
+        language,
+        macros,
+        expansions,
+        is_reused: false,
+        nodes: first_node..model.nodes.len() as u32,
+        types: first_type..model.types.len() as u32,
+        pragmas: model.pragmas[first_pragma..].to_vec(),
+    });
 }
 
 impl<'u> Copier<'_, 'u> {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::Language;
+use crate::{Language, is_opencl};
 
 /// Flags with a value, which is joined to them or is the next argument.
 const WITH_VALUE: &[&str] =
@@ -37,17 +37,21 @@ const MEANINGFUL: &[&str] = &[
 pub fn for_source(source: &Path, flags: &[String]) -> (Language, Vec<String>) {
     let is_c = source.extension().is_some_and(|ending| ending == "c" || ending == "i")
         || (source.extension().is_some_and(|ending| ending == "h") && !flags.iter().any(|flag| flag.contains("++")));
-    let mut standard = if is_c { "gnu17" } else { "gnu++17" };
+    let (name, mut standard) = match is_c {
+        true => ("c", "gnu17"),
+        false if is_opencl(source) => ("cl", "cl1.2"),
+        false => ("c++", "gnu++17"),
+    };
     // Without warnings, Clang accepts the old C and the narrowing that GCC only warns of.
     let mut arguments: Vec<String> =
-        ["-x", if is_c { "c" } else { "c++" }, "-Wno-everything", "-ferror-limit=5", "-fbracket-depth=1024"]
-            .map(String::from)
-            .into();
+        ["-x", name, "-Wno-everything", "-ferror-limit=5", "-fbracket-depth=1024"].map(String::from).into();
     let mut flags = flags.iter();
     while let Some(flag) = flags.next() {
         if let Some(named) = flag.strip_prefix("-std=").or(flag.strip_prefix("--std=")) {
-            standard = if named.contains("++") == is_c { standard } else { named };
-        } else if flag == "-ansi" {
+            standard = if name != "cl" && named.contains("++") != is_c { named } else { standard };
+        } else if let Some(named) = flag.strip_prefix("-cl-std=") {
+            standard = if name == "cl" { named } else { standard };
+        } else if flag == "-ansi" && name != "cl" {
             standard = if is_c { "c89" } else { "c++98" };
         } else if flag == "-fopenmp" || flag.starts_with("-fopenmp=") {
             // With the flag itself, libclang hides the bodies of OpenMP regions.
@@ -60,8 +64,12 @@ pub fn for_source(source: &Path, flags: &[String]) -> (Language, Vec<String>) {
         }
     }
     arguments.push(format!("-std={standard}"));
-    let year = year_of(standard);
-    (if is_c { Language::C(year) } else { Language::Cpp(year) }, arguments)
+    let language = match name {
+        "c" => Language::C(year_of(standard)),
+        "cl" => Language::C(1999),
+        _ => Language::Cpp(year_of(standard)),
+    };
+    (language, arguments)
 }
 
 fn year_of(standard: &str) -> u16 {

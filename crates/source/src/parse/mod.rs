@@ -9,34 +9,47 @@ mod editable;
 mod expressions;
 mod flags;
 mod preprocessor;
+mod reuse;
 mod statements;
 #[cfg(test)]
 mod tests;
 mod types;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use crate::{File, FileId, Model, Node, NodeId, NodeKind, ParseError, Span, TypeKind, ffi};
+use crate::{File, FileId, Files, Model, Node, NodeId, NodeKind, ParseError, Span, TypeKind, ffi};
 
 /// Where libraries are installed, whose headers are not the user's even when `-I` names them.
 const LIBRARY_FOLDERS: [&str; 3] = ["/usr/include", "/usr/local/include", "/usr/lib"];
 
-pub fn parse(sources: &[PathBuf], flags: &[String], overlay: &[(PathBuf, Vec<u8>)]) -> Result<Model, ParseError> {
+#[derive(Clone, Copy)]
+pub struct Request<'r> {
+    pub folder: &'r Path,
+    pub sources: &'r [PathBuf],
+    pub flags: &'r [String],
+    /// Files to read from memory.
+    pub overlay: &'r [(PathBuf, Vec<u8>)],
+    /// Made with the same folder and flags. Its units are reused where `overlay` has all their files unchanged.
+    pub earlier: Option<&'r Model>,
+}
+
+pub fn parse(request: &Request) -> Result<Model, ParseError> {
     ffi::load().map_err(ParseError::MissingLibclang)?;
-    let mut parser = Parser { model: Model { flags: flags.to_vec(), ..Model::default() }, known: HashMap::new() };
-    parser.add_units(sources, overlay)?;
+    let model = Model { files: Files::new(request.folder.into()), flags: request.flags.to_vec(), ..Model::default() };
+    let mut parser = Parser { model, known: HashMap::new(), request: *request };
+    parser.add_units(request.overlay)?;
     let model = &parser.model;
     for pragma in &model.pragmas {
         if let Some(mistake) = pragma.mistake(model) {
             return Err(error_at(model, pragma.span, &mistake));
         }
     }
-    if let Some(overlay) = with_extents_as_code(model, overlay) {
+    if let Some(overlay) = with_extents_as_code(model, request.overlay) {
         parser.model = Model { units: Vec::new(), nodes: Vec::new(), types: Vec::new(), ..parser.model };
-        parser.add_units(sources, &overlay)?;
+        parser.add_units(&overlay)?;
     }
     let model = parser.model;
     match model.nodes.iter().filter(|node| node.kind == NodeKind::Extent).find(|node| !has_extent_types(&model, node)) {
@@ -74,16 +87,19 @@ fn with_extents_as_code(model: &Model, overlay: &[(PathBuf, Vec<u8>)]) -> Option
     (!changed.is_empty()).then(|| overlay.iter().cloned().chain(changed).collect())
 }
 
-struct Parser {
+struct Parser<'r> {
+    request: Request<'r>,
     model: Model,
     /// By canonical path.
     known: HashMap<PathBuf, FileId>,
 }
 
-impl Parser {
-    fn add_units(&mut self, sources: &[PathBuf], overlay: &[(PathBuf, Vec<u8>)]) -> Result<(), ParseError> {
-        for (index, source) in sources.iter().enumerate() {
-            if !sources[..index].iter().any(|earlier| canonical(earlier) == canonical(source)) {
+impl Parser<'_> {
+    fn add_units(&mut self, overlay: &[(PathBuf, Vec<u8>)]) -> Result<(), ParseError> {
+        let overlay = &self.with_other_spellings(overlay);
+        let mut seen = HashSet::new();
+        for source in self.request.sources {
+            if seen.insert(self.canonical(source)) && !self.reuse_unit(source) {
                 self.add_unit(source, overlay)?;
             }
         }
@@ -94,9 +110,12 @@ impl Parser {
 
     fn add_unit(&mut self, source: &Path, overlay: &[(PathBuf, Vec<u8>)]) -> Result<(), ParseError> {
         if !overlay.iter().any(|(path, _)| path == source) {
-            std::fs::read(source).map_err(|error| ParseError::Unreadable { path: source.into(), source: error })?;
+            std::fs::read(self.request.folder.join(source))
+                .map_err(|error| ParseError::Unreadable { path: source.into(), source: error })?;
         }
-        let (language, arguments) = flags::for_source(source, &self.model.flags);
+        let (language, mut arguments) = flags::for_source(source, &self.model.flags);
+        // Given to the driver, this flag would change the folder of the whole process.
+        arguments.extend(["-Xclang".into(), format!("-working-directory={}", self.request.folder.display())]);
         let refused = || {
             let flags = self.model.flags.join(" ");
             let message = format!("Clang could not parse {} with the flags `{flags}`; check them", source.display());
@@ -114,30 +133,36 @@ impl Parser {
             unit.is_system(file) || LIBRARY_FOLDERS.iter().any(|folder| file.path().starts_with(folder))
         };
         files.retain(|&(file, is_main)| is_main || !is_library(file));
-        let files: Vec<_> = files.into_iter().map(|(file, _)| (file, self.file_id(&unit, file))).collect();
+        let files: Vec<_> =
+            files.into_iter().map(|(file, _)| (file, self.file_id(&file.path(), unit.contents(file)))).collect();
         copy::copy_unit(&mut self.model, &unit, language, &files);
         Ok(())
     }
 
-    fn file_id(&mut self, unit: &ffi::Unit, file: ffi::SourceFile) -> FileId {
-        let path = file.path();
-        *self.known.entry(canonical(&path)).or_insert_with(|| {
-            let path = path.strip_prefix(".").unwrap_or(&path).to_path_buf();
-            self.model.files.add(File::new(path, unit.contents(file).into()))
+    fn file_id(&mut self, path: &Path, contents: &[u8]) -> FileId {
+        *self.known.entry(self.canonical(path)).or_insert_with(|| {
+            self.model.files.add(File::new(path.strip_prefix(".").unwrap_or(path).into(), contents.into()))
         })
     }
 
+    fn canonical(&self, path: &Path) -> PathBuf {
+        let path = self.request.folder.join(path);
+        path.canonicalize().unwrap_or(path)
+    }
+
+    /// Clang knows a file that is not on disk only by its exact name, and looks for a neighbour's header in `./`.
+    fn with_other_spellings(&self, overlay: &[(PathBuf, Vec<u8>)]) -> Vec<(PathBuf, Vec<u8>)> {
+        let unsaved = overlay.iter().filter(|(path, _)| path.is_relative() && !self.request.folder.join(path).exists());
+        unsaved.map(|(path, text)| (Path::new(".").join(path), text.clone())).chain(overlay.iter().cloned()).collect()
+    }
+
     fn describe(&self, unit: &ffi::Unit, diagnostic: &ffi::Diagnostic) -> String {
-        let excerpt = diagnostic.at.map(|(file, offset)| match self.known.get(&canonical(&file.path())) {
+        let excerpt = diagnostic.at.map(|(file, offset)| match self.known.get(&self.canonical(&file.path())) {
             Some(&id) => excerpt(&self.model.files[id], offset),
             None => excerpt(&File::new(file.path(), unit.contents(file).into()), offset),
         });
         format!("{}{}", diagnostic.message, excerpt.unwrap_or_default())
     }
-}
-
-fn canonical(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.into())
 }
 
 /// The line that holds `offset` with a caret below, as Clang shows it.

@@ -2,12 +2,16 @@
 
 mod entity;
 mod outline;
+mod parts;
 mod pattern;
 mod search;
+mod show;
 #[cfg(test)]
 mod tests;
 
 pub use entity::Entity;
 pub use outline::{Item, ItemId, Outline};
+pub use parts::{Count, Part};
 pub use pattern::{Pattern, PatternError};
 pub use search::{Table, TooManyRows};
+pub use show::excerpt;

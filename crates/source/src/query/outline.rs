@@ -1,13 +1,13 @@
 //! The program as patterns see it: a tree for each of the user's files, of what is written there.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::{Index, Range};
 
 use super::Entity;
 use crate::{FileId, Model, NodeId, NodeKind, Pragma, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct ItemId(pub(super) usize);
+pub struct ItemId(pub usize);
 
 #[derive(Clone, Debug)]
 pub struct Item {
@@ -17,6 +17,7 @@ pub struct Item {
     pub span: Span,
     /// `None` for a file or a pragma.
     pub node: Option<NodeId>,
+    pub parent: Option<ItemId>,
     /// How far below its file it is. The braces of a body are no level.
     pub(super) level: usize,
     /// The position after its last descendant.
@@ -27,6 +28,7 @@ pub struct Item {
 #[derive(Debug)]
 pub struct Outline {
     pub(super) items: Vec<Item>,
+    by_node: HashMap<NodeId, ItemId>,
 }
 
 enum Task {
@@ -36,7 +38,7 @@ enum Task {
 
 impl Outline {
     pub fn new(model: &Model) -> Outline {
-        let mut outline = Outline { items: Vec::new() };
+        let mut outline = Outline { items: Vec::new(), by_node: HashMap::new() };
         let mut declarations = top_level(model);
         for (file, contents) in model.files().iter() {
             let name = contents.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
@@ -55,6 +57,11 @@ impl Outline {
                         outline.items[position].end = outline.items.len();
                     }
                 }
+            }
+        }
+        for id in outline.ids() {
+            for child in outline.children(id).collect::<Vec<_>>() {
+                outline.items[child.0].parent = Some(id);
             }
         }
         outline
@@ -85,12 +92,44 @@ impl Outline {
 
     fn push(&mut self, entity: Entity, name: String, span: Span, node: Option<NodeId>, level: usize) -> usize {
         let position = self.items.len();
-        self.items.push(Item { entity, name, span, node, level, end: position + 1 });
+        self.by_node.extend(node.map(|node| (node, ItemId(position))));
+        self.items.push(Item { entity, name, span, node, parent: None, level, end: position + 1 });
         position
     }
 
     pub fn ids(&self) -> impl Iterator<Item = ItemId> + use<> {
         (0..self.items.len()).map(ItemId)
+    }
+
+    /// The items of the files.
+    pub fn roots(&self) -> impl Iterator<Item = ItemId> {
+        self.siblings(0..self.items.len())
+    }
+
+    pub fn children(&self, id: ItemId) -> impl Iterator<Item = ItemId> {
+        self.siblings(self.below(id.0))
+    }
+
+    fn siblings(&self, range: Range<usize>) -> impl Iterator<Item = ItemId> {
+        let positions = std::iter::successors(Some(range.start), |&at| Some(self.items.get(at)?.end));
+        positions.take_while(move |at| range.contains(at)).map(ItemId)
+    }
+
+    /// From the parent of `id` outwards.
+    pub fn ancestors(&self, id: ItemId) -> impl Iterator<Item = ItemId> {
+        std::iter::successors(self[id].parent, |&inner| self[inner].parent)
+    }
+
+    /// `id` and everything below it, each before its children.
+    pub fn descendants(&self, id: ItemId) -> impl Iterator<Item = ItemId> + use<> {
+        (id.0..self[id].end).map(ItemId)
+    }
+
+    /// The item that shows `node`, or what it wraps. For a header's node from a later unit, that of the first unit.
+    pub fn item_of(&self, model: &Model, node: NodeId) -> Option<ItemId> {
+        let (node, entity) = model.descendants(node).find_map(|node| Some((node, Entity::of(model, node)?)))?;
+        let is_same = |id: &ItemId| Some(self[*id].span) == model[node].span && self[*id].entity == entity;
+        self.by_node.get(&node).copied().or_else(|| model[node].span.and_then(|_| self.ids().find(is_same)))
     }
 
     pub(super) fn below(&self, position: usize) -> Range<usize> {

@@ -59,6 +59,21 @@ impl FromStr for Pattern {
     }
 }
 
+impl Pattern {
+    pub fn labels(&self) -> impl Iterator<Item = &str> {
+        self.steps.iter().map(|step| step.label.as_str())
+    }
+}
+
+impl FromStr for Entity {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Entity, String> {
+        let found = Entity::ALL.iter().copied().find(|entity| entity.name() == name);
+        found.ok_or_else(|| format!("unknown entity `{name}`; {}", suggestion(name)))
+    }
+}
+
 struct Parser<'t> {
     text: &'t str,
     at: usize,
@@ -105,7 +120,7 @@ impl<'t> Parser<'t> {
         if name.is_empty() {
             return Err(self.expected("an entity", "write a label and an entity, such as `l:ForLoop`"));
         }
-        let Some(&entity) = Entity::ALL.iter().find(|entity| entity.name() == name) else {
+        let Ok(entity) = name.parse() else {
             return Err(self.error(name_at, format!("unknown entity `{name}`"), suggestion(name)));
         };
         if self.steps.iter().any(|step| step.label == label) {

@@ -1,11 +1,11 @@
 //! The folder of a design: its sources, a Makefile that needs no hotloop, and a patch.
 
 mod makefile;
-mod patch;
 
 use std::path::{Path, PathBuf};
 
 use bstr::{BStr, BString};
+use hotloop_source::unified_diff;
 pub use makefile::{Build, Tool};
 
 /// A source or header of a design.
@@ -18,7 +18,7 @@ pub struct ProjectFile<'a> {
 
 /// Every file of the folder, by its path there.
 pub fn project(files: &[ProjectFile], build: &Build) -> Vec<(PathBuf, BString)> {
-    let diffs = files.iter().map(|file| patch::diff(file.path, file.original.map(|text| &**text), file.text));
+    let diffs = files.iter().map(|file| unified_diff(file.path, file.original.map(|text| &**text), file.text));
     let paths: Vec<&Path> = files.iter().map(|file| file.path).collect();
     let mut folder: Vec<(PathBuf, BString)> = files.iter().map(|file| (file.path.into(), file.text.into())).collect();
     folder.push(("changes.patch".into(), bstr::concat(diffs).into()));

@@ -10,7 +10,7 @@ use similar::{Algorithm, ChangeTag, capture_diff_slices, group_diff_ops};
 const CONTEXT_LINES: usize = 3;
 
 /// Empty if nothing changed. `old` is `None` for a new file.
-pub fn diff(path: &Path, old: Option<&[u8]>, new: &[u8]) -> BString {
+pub fn unified_diff(path: &Path, old: Option<&[u8]>, new: &[u8]) -> BString {
     let (before, after) = (lines(old.unwrap_or_default()), lines(new));
     let hunks = group_diff_ops(capture_diff_slices(Algorithm::Patience, &before, &after), CONTEXT_LINES);
     let mut patch = BString::default();

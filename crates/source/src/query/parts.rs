@@ -1,0 +1,100 @@
+//! The named parts of a construct: a loop's condition, a call's arguments.
+
+use crate::{Constant, Model, NodeId, NodeKind};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    /// A loop's first clause, a range loop's variable, or a declaration's initialiser.
+    Init,
+    Condition,
+    Increment,
+    Range,
+    /// Of a function, lambda, loop or `switch`, or the first arm of an `if`.
+    Body,
+    Else,
+    /// Of an operator, or the array of a subscript.
+    Left,
+    /// Of an operator, or the index of a subscript.
+    Right,
+}
+
+/// A `for` header that reads `counter = start; counter test bound; counter += step`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Count {
+    /// The variable's declaration.
+    pub counter: NodeId,
+    pub start: Option<NodeId>,
+    pub bound: Option<NodeId>,
+    pub step: Option<i128>,
+}
+
+impl Model {
+    pub fn part(&self, node: NodeId, part: Part) -> Option<NodeId> {
+        use NodeKind as Kind;
+        let is_indexing = self[node].name == "operator[]";
+        let found = match (self[node].kind, part, &self[node].children[..]) {
+            (Kind::For | Kind::If, Part::Init, &[init, _, _, _]) => init,
+            (Kind::RangeFor | Kind::Switch, Part::Init, &[init, _, _]) => init,
+            (_, Part::Init, _) => self[node].declaration.as_ref()?.initializer?,
+            (Kind::For | Kind::If, Part::Condition, &[_, condition, _, _])
+            | (Kind::Switch, Part::Condition, &[_, condition, _])
+            | (Kind::While, Part::Condition, &[condition, _])
+            | (Kind::Do, Part::Condition, &[_, condition])
+            | (Kind::Conditional, Part::Condition, &[condition, ..]) => condition,
+            (Kind::For, Part::Increment, &[_, _, increment, _]) => increment,
+            (Kind::RangeFor, Part::Range, &[_, range, _]) => range,
+            (Kind::If, Part::Body, &[_, _, body, _]) | (Kind::Switch, Part::Body, &[_, _, body]) => body,
+            (Kind::Lambda, Part::Body, &[.., function]) => self.body(function)?,
+            (_, Part::Body, _) => self.body(node)?,
+            (Kind::If, Part::Else, &[_, _, _, otherwise]) => otherwise,
+            (Kind::Binary | Kind::Subscript, Part::Left, &[left, _]) => left,
+            (Kind::Binary | Kind::Subscript, Part::Right, &[_, right]) => right,
+            (Kind::Call, Part::Left, &[_, left, _]) if is_indexing => left,
+            (Kind::Call, Part::Right, &[_, _, right]) if is_indexing => right,
+            _ => return None,
+        };
+        Some(found).filter(|&found| self[found].kind != Kind::Absent)
+    }
+
+    /// Those written in a call; none for any other node.
+    pub fn arguments(&self, node: NodeId) -> &[NodeId] {
+        match (self[node].kind, &self[node].children[..]) {
+            (NodeKind::Call, [_, arguments @ ..]) | (NodeKind::Construct, arguments) => arguments,
+            _ => &[],
+        }
+    }
+
+    /// By the header's syntax alone: the body may still change the counter or the bound.
+    pub fn count(&self, the_loop: NodeId) -> Option<Count> {
+        let increment = self.peel(self.part(the_loop, Part::Increment)?);
+        let variable =
+            |node: NodeId| self[self.peel(node)].referenced.filter(|_| self[self.peel(node)].kind == NodeKind::Name);
+        let integer = |node: NodeId| match self[node].value.or(self[self.peel(node)].value)? {
+            Constant::Int(value) => Some(value),
+            Constant::Float(_) => None,
+        };
+        let (counter, step) = match (self[increment].name.as_str(), &self[increment].children[..]) {
+            ("++", &[counter]) => (counter, Some(1)),
+            ("--", &[counter]) => (counter, Some(-1)),
+            ("+=", &[counter, step]) => (counter, integer(step)),
+            ("-=", &[counter, step]) => (counter, integer(step).map(|step| -step)),
+            (.., &[counter, _]) if self[increment].name.ends_with('=') => (counter, None),
+            _ => return None,
+        };
+        let counter = variable(counter)?;
+        // What the counter is set to or compared with by `operation`.
+        let other_side = |operation: NodeId| match self[operation].children[..] {
+            [left, right] if variable(left) == Some(counter) => Some(right),
+            [left, right] if variable(right) == Some(counter) && self[operation].name != "=" => Some(left),
+            _ => None,
+        };
+        let start =
+            self.part(the_loop, Part::Init).into_iter().flat_map(|init| self.descendants(init)).find_map(|id| {
+                if id == counter { self.part(id, Part::Init) } else { other_side(id).filter(|_| self[id].name == "=") }
+            });
+        let test = self.part(the_loop, Part::Condition).map(|test| self.peel(test));
+        let bound =
+            test.filter(|&test| matches!(&*self[test].name, "<" | "<=" | ">" | ">=" | "!=")).and_then(other_side);
+        Some(Count { counter, start, bound, step })
+    }
+}
