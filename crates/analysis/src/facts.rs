@@ -26,6 +26,25 @@ pub enum FpMode {
     Fast,
 }
 
+impl FpMode {
+    pub const NAMES: [&str; 3] = ["exact", "reorder", "fast"];
+}
+
+impl std::fmt::Display for FpMode {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(FpMode::NAMES[*self as usize])
+    }
+}
+
+impl std::str::FromStr for FpMode {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<FpMode, String> {
+        let found = [FpMode::Exact, FpMode::Reorder, FpMode::Fast].into_iter().find(|mode| mode.to_string() == name);
+        found.ok_or_else(|| format!("unknown floating-point mode `{name}`; give exact, reorder or fast"))
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct LoopFacts<'p> {
     pub verdict: Verdict,

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::time::Duration;
 
 use hotloop_flow::Options;
@@ -91,6 +92,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
         args: args.args,
         inputs: args.inputs,
         stdin: args.stdin,
+        environment: Vec::new(),
         functions: args.functions,
         loops: args.loops,
         fp: args.fp.mode,
@@ -101,15 +103,11 @@ pub fn run(args: Args) -> Result<(), Failure> {
         keep_scratch: args.keep_scratch,
     };
     let progress = Progress::new(args.verbose);
-    let outcome = hotloop_flow::optimize(&options, &|event| progress.show(event))?;
-    drop(progress);
+    let outcome = hotloop_flow::optimize(&options, Rc::new(move |event| progress.show(event)))?;
     if hotloop_runner::was_interrupted() {
         return Err(hotloop_runner::Error::Interrupted.into());
     }
 
-    let patch = std::fs::read(options.output.join("best/changes.patch")).unwrap_or_default();
-    let report = options.output.join("report.html");
-    let page = hotloop_report::html(&outcome, &String::from_utf8_lossy(&patch))?;
-    std::fs::write(&report, page).map_err(hotloop_runner::Error::io("write", &report))?;
+    hotloop_report::write_html(&outcome, &options.output)?;
     print(&hotloop_report::summary(&outcome, &options.output))
 }

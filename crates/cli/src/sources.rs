@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hotloop_analysis::FpMode;
+use hotloop_flow::is_for_linking;
 use hotloop_source::{Model, ParseError};
 
 #[derive(clap::Args)]
@@ -65,10 +66,6 @@ fn prefixed(lists: &[(&str, &Vec<String>)]) -> Vec<String> {
     lists.iter().flat_map(|(prefix, values)| values.iter().map(move |value| format!("{prefix}{value}"))).collect()
 }
 
-fn is_for_linking(flag: &str) -> bool {
-    flag.len() > 2 && ["-l", "-L", "-Wl,"].iter().any(|prefix| flag.starts_with(prefix))
-}
-
 impl Flags {
     fn all(&self) -> impl Iterator<Item = String> {
         self.cflags.iter().flat_map(|words| words.0.clone()).chain(prefixed(&[
@@ -102,5 +99,5 @@ pub struct Fp {
 }
 
 fn fp_mode() -> impl TypedValueParser<Value = FpMode> {
-    PossibleValuesParser::new(["exact", "reorder", "fast"]).try_map(|name| serde_json::from_value(name.into()))
+    PossibleValuesParser::new(FpMode::NAMES).try_map(|name| name.parse())
 }

@@ -1,109 +1,182 @@
-//! Runs named tasks over a shared context, in sequences and through branch points.
+//! Runs named tasks over a context, in sequences and through branch points.
+//!
+//! Paths never meet again: each one that is taken starts from the state at its branch point, and goes on through
+//! whatever follows that.
+
+mod editing;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
 
 use crate::{Error, Event};
 
-/// Receives a flow's events.
-pub type Listener<'l> = &'l dyn Fn(Event);
+/// What a flow runs over.
+pub trait Journey {
+    /// What each path has its own copy of.
+    type State: Clone;
 
-type Work<'f, Context> = Box<dyn Fn(&mut Context) -> Result<(), Error> + 'f>;
-type Choice<'f, Context> = Box<dyn Fn(&Context) -> bool + 'f>;
+    fn state(&mut self) -> &mut Self::State;
+    fn announce(&self, event: Event);
+    fn enter(&mut self, path: &str);
+    /// A path has reached the end of the flow.
+    fn arrive(&mut self) -> Result<(), Error>;
+    /// The current path is over budget. What its branch point should learn goes in `fork`.
+    fn abandon(&mut self, fork: &mut Self::State, path: &str, reason: &str);
+}
 
-enum Step<'f, Context> {
-    Task { name: String, work: Work<'f, Context> },
-    Branch(Vec<(Choice<'f, Context>, Flow<'f, Context>)>),
-    Repeat { body: Flow<'f, Context>, again: Choice<'f, Context> },
+type Callback<J, Answer> = Arc<dyn Fn(&mut J) -> Result<Answer, Error> + Send + Sync>;
+/// Gives the names of the paths to take.
+pub type Strategy<J> = Callback<J, Vec<String>>;
+
+enum Step<J> {
+    Task {
+        name: String,
+        work: Callback<J, ()>,
+    },
+    /// Without a strategy, it takes every path.
+    Branch {
+        name: String,
+        paths: Vec<(String, Flow<J>)>,
+        strategy: Option<Strategy<J>>,
+    },
+    Repeat {
+        body: Flow<J>,
+        again: Callback<J, bool>,
+    },
 }
 
 /// A sequence of steps. The first task that fails ends it.
-pub struct Flow<'f, Context> {
-    steps: Vec<Step<'f, Context>>,
+pub struct Flow<J> {
+    steps: Vec<Arc<Step<J>>>,
 }
 
-impl<Context> Default for Flow<'_, Context> {
+impl<J> Default for Flow<J> {
     fn default() -> Self {
         Flow { steps: Vec::new() }
     }
 }
 
-/// One way out of a branch point.
-pub struct Path<'f, Context>(Choice<'f, Context>, Flow<'f, Context>);
-
-impl<'f, Context> Flow<'f, Context> {
-    pub fn task(mut self, name: impl Into<String>, work: impl Fn(&mut Context) -> Result<(), Error> + 'f) -> Self {
-        self.steps.push(Step::Task { name: name.into(), work: Box::new(work) });
-        self
-    }
-
-    /// This flow as a path that is taken if `condition` holds at the branch point.
-    pub fn when(self, condition: impl Fn(&Context) -> bool + 'f) -> Path<'f, Context> {
-        Path(Box::new(condition), self)
-    }
-
-    /// A branch point: it picks any number of its paths, and then runs them in order.
-    pub fn branch(mut self, paths: impl IntoIterator<Item = Path<'f, Context>>) -> Self {
-        self.steps.push(Step::Branch(paths.into_iter().map(|Path(choice, flow)| (choice, flow)).collect()));
-        self
-    }
-
-    /// Runs `body`, and runs it again for as long as `again` holds.
-    pub fn repeat(mut self, body: Self, again: impl Fn(&Context) -> bool + 'f) -> Self {
-        self.steps.push(Step::Repeat { body, again: Box::new(again) });
-        self
-    }
-
-    pub fn run(&self, context: &mut Context, listener: Listener) -> Result<(), Error> {
-        for step in &self.steps {
-            match step {
-                Step::Task { name, work } => {
-                    listener(Event::Task(name.clone()));
-                    work(context)?;
-                }
-                Step::Branch(paths) => {
-                    let taken: Vec<_> = paths.iter().filter(|(is_taken, _)| is_taken(context)).collect();
-                    taken.into_iter().try_for_each(|(_, path)| path.run(context, listener))?;
-                }
-                Step::Repeat { body, again } => {
-                    body.run(context, listener)?;
-                    while again(context) {
-                        body.run(context, listener)?;
-                    }
-                }
-            }
-        }
-        Ok(())
+impl<J> Clone for Flow<J> {
+    fn clone(&self) -> Self {
+        Flow { steps: self.steps.clone() }
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use std::cell::RefCell;
-
-    use super::*;
-
-    fn halve_or_fail() -> Flow<'static, u32> {
-        let halve = Flow::default().task("halve", |number: &mut u32| {
-            *number /= 2;
-            Ok(())
-        });
-        let fail = Flow::default().task("fail", |_: &mut u32| Err(Error::Refused("odd".into())));
-        let step = Flow::default().branch([halve.when(|number| number % 2 == 0), fail.when(|number| number % 2 == 1)]);
-        Flow::default().repeat(step, |&number| number > 1).task("end", |_| Ok(()))
+impl<J> Flow<J> {
+    fn with(mut self, step: Step<J>) -> Self {
+        self.steps.push(Arc::new(step));
+        self
     }
 
-    fn check(mut number: u32, expected: &[&str]) {
-        let events = RefCell::new(Vec::new());
-        let result = halve_or_fail().run(&mut number, &|event| events.borrow_mut().push(event));
-        assert_eq!(events.take(), expected.iter().map(|name| Event::Task(name.to_string())).collect::<Vec<_>>());
-        assert_eq!(result.is_ok(), expected.last() == Some(&"end"));
+    pub fn task(self, name: &str, work: impl Fn(&mut J) -> Result<(), Error> + Send + Sync + 'static) -> Self {
+        self.with(Step::Task { name: name.into(), work: Arc::new(work) })
     }
 
-    #[test]
-    fn paths_are_picked_before_any_runs() {
-        check(4, &["halve", "halve", "end"]);
+    /// When a path ends in [`Error::OverBudget`], the strategy is asked again. No path is taken twice.
+    pub fn branch(self, name: &str, paths: Vec<(String, Self)>, strategy: Option<Strategy<J>>) -> Self {
+        self.with(Step::Branch { name: name.into(), paths, strategy })
     }
 
-    #[test]
-    fn a_failed_task_ends_the_flow() {
-        check(6, &["halve", "fail"]);
+    /// Runs `body`, and runs it again for as long as `again` holds.
+    pub fn repeat(self, body: Self, again: impl Fn(&mut J) -> Result<bool, Error> + Send + Sync + 'static) -> Self {
+        self.with(Step::Repeat { body, again: Arc::new(again) })
+    }
+
+    pub fn then(mut self, rest: &Self) -> Self {
+        self.steps.extend(rest.steps.iter().cloned());
+        self
+    }
+}
+
+/// What is left to do, the next last. A repeat comes with whether its body has run.
+type Agenda<'f, J> = Vec<(&'f Step<J>, bool)>;
+
+impl<J: Journey> Flow<J> {
+    pub fn run(&self, journey: &mut J) -> Result<(), Error> {
+        follow(self.ahead_of(Vec::new()), journey)
+    }
+
+    fn ahead_of<'f>(&'f self, mut agenda: Agenda<'f, J>) -> Agenda<'f, J> {
+        agenda.extend(self.steps.iter().rev().map(|step| (&**step, false)));
+        agenda
+    }
+}
+
+fn follow<J: Journey>(mut agenda: Agenda<J>, journey: &mut J) -> Result<(), Error> {
+    while let Some((step, has_run)) = agenda.pop() {
+        match step {
+            Step::Task { name, work } => {
+                journey.announce(Event::Task(name.clone()));
+                work(journey)?;
+            }
+            Step::Repeat { body, again } => {
+                if !has_run || again(journey)? {
+                    agenda.push((step, true));
+                    agenda = body.ahead_of(agenda);
+                }
+            }
+            Step::Branch { name, paths, strategy } => {
+                let branch = BranchPoint { name, paths, strategy: strategy.as_ref() };
+                if branch.take_paths(&agenda, journey)? {
+                    return Ok(());
+                }
+            }
+        }
+    }
+    journey.arrive()
+}
+
+struct BranchPoint<'f, J> {
+    name: &'f str,
+    paths: &'f [(String, Flow<J>)],
+    strategy: Option<&'f Strategy<J>>,
+}
+
+impl<'f, J: Journey> BranchPoint<'f, J> {
+    /// Whether any was taken. If all that were are over budget, so is the path that led here.
+    fn take_paths(&self, rest: &Agenda<'f, J>, journey: &mut J) -> Result<bool, Error> {
+        let (mut taken, mut has_arrived, mut excess) = (Vec::new(), false, None);
+        loop {
+            let picked = self.pick(journey)?;
+            let (mut fork, mut must_ask_again) = (journey.state().clone(), false);
+            for (name, flow) in picked {
+                if taken.contains(&name) {
+                    continue;
+                }
+                taken.push(name);
+                journey.announce(Event::Detail(format!("`{}` takes the path `{name}`", self.name)));
+                journey.enter(name);
+                match follow(flow.ahead_of(rest.clone()), journey) {
+                    Ok(()) => has_arrived = true,
+                    Err(Error::OverBudget(reason)) => {
+                        journey.abandon(&mut fork, name, &reason);
+                        (excess, must_ask_again) = (Some(reason), true);
+                    }
+                    Err(error) => return Err(error),
+                }
+                *journey.state() = fork.clone();
+            }
+            if !must_ask_again {
+                return excess
+                    .filter(|_| !has_arrived)
+                    .map_or(Ok(has_arrived), |reason| Err(Error::OverBudget(reason)));
+            }
+        }
+    }
+
+    fn pick(&self, journey: &mut J) -> Result<Vec<&'f (String, Flow<J>)>, Error> {
+        let Some(strategy) = self.strategy else { return Ok(self.paths.iter().collect()) };
+        let find = |wanted: String| {
+            self.paths.iter().find(|(name, _)| *name == wanted).ok_or_else(|| {
+                let known: Vec<&str> = self.paths.iter().map(|(name, _)| name.as_str()).collect();
+                Error::Refused(format!(
+                    "the strategy of `{}` chose `{wanted}`; its paths are {}",
+                    self.name,
+                    known.join(", ")
+                ))
+            })
+        };
+        strategy(journey)?.into_iter().map(find).collect()
     }
 }

@@ -1,5 +1,8 @@
 //! What a flow tells its user while it runs.
 
+/// Receives a flow's events.
+pub type Listener = std::rc::Rc<dyn Fn(Event)>;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
     /// A task starts: "profile".

@@ -1,19 +1,30 @@
 //! Tasks, the search over candidates, and the result.
 
+mod builtin;
+mod context;
 mod cpu;
 pub mod engine;
 mod event;
 mod guess;
 mod options;
+mod proposal;
 mod publish;
 mod result;
+mod source;
 
-pub use event::Event;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use builtin::builtin_flow;
+pub use context::{Context, Making};
+pub use cpu::Heat;
+use engine::Flow;
+pub use event::{Event, Listener};
 pub use guess::{Request, Rewritten, rewrite_nests};
-use hotloop_analysis::Analyzer;
-use hotloop_source::Model;
+
 pub use options::Options;
 pub use result::*;
+pub use source::{Source, is_for_linking};
 
 /// Its text is the whole message for the user.
 #[derive(Debug, thiserror::Error)]
@@ -23,22 +34,40 @@ pub enum Error {
     #[error(transparent)]
     Parse(#[from] hotloop_source::ParseError),
     #[error(transparent)]
+    Version(#[from] hotloop_source::versions::VersionError),
+    #[error(transparent)]
     Runner(#[from] hotloop_runner::Error),
+    /// A task gives up its path, which sends the flow back to the last branch point.
+    #[error("{0}")]
+    OverBudget(String),
+    /// Of a task that is not built in.
+    #[error(transparent)]
+    Task(Box<dyn std::error::Error + Send + Sync>),
 }
 
 /// Runs the built-in flow, and writes its designs and `result.json` to [`Options::output`].
-pub fn optimize(options: &Options, listener: &dyn Fn(Event)) -> Result<Outcome, Error> {
+pub fn optimize(options: &Options, listener: Listener) -> Result<Outcome, Error> {
     listener(Event::Task("parse".into()));
-    let program = hotloop_ir::lower(&Model::parse(&options.sources, &options.flags)?);
-    let sources = program.files.iter().map(|(_, file)| &file.path);
-    publish::check_output(&options.output, sources.chain(&options.inputs).chain(&options.stdin).map(|path| &**path))?;
+    let source = Source::read(&options.sources, [&options.flags[..], &options.link_flags].concat(), options.fp)?;
+    run(&builtin_flow(), source, options, listener)
+}
 
-    let analyzer = Analyzer::new(&program, options.fp);
-    let mut session = cpu::Session::new(&analyzer, options, listener)?;
-    cpu::flow().run(&mut session, listener)?;
+/// Likewise for any flow, over a program that gives the sources, flags and floating-point mode.
+pub fn run(flow: &Flow<Context>, source: Arc<Source>, options: &Options, listener: Listener) -> Result<Outcome, Error> {
+    let files = source.model().files();
+    let sources: Vec<PathBuf> = files.iter().map(|(_, file)| files.folder().join(&file.path)).collect();
+    publish::check_output(
+        &options.output,
+        sources.iter().chain(&options.inputs).chain(&options.stdin).map(|path| &**path),
+    )?;
 
+    let mut context = Context::new(source.clone(), Options { fp: source.fp, ..options.clone() }, listener.clone())?;
+    match flow.run(&mut context) {
+        Err(Error::OverBudget(reason)) => context.notes.push(format!("No path is within the budget: {reason}.")),
+        ended => ended?,
+    }
     listener(Event::Task("write".into()));
-    let (outcome, folders) = cpu::conclude(session)?;
+    let (outcome, folders) = context.conclude()?;
     publish::publish(&options.output, &outcome, &folders)?;
     Ok(outcome)
 }

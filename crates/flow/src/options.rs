@@ -19,6 +19,8 @@ pub struct Options {
     /// Files and folders that the program reads.
     pub inputs: Vec<PathBuf>,
     pub stdin: Option<PathBuf>,
+    /// Added to hotloop's own for each run of the program.
+    pub environment: Vec<(OsString, OsString)>,
     /// With `loops`, what to rewrite in the place of the hot loops.
     pub functions: Vec<String>,
     pub loops: Vec<(PathBuf, u32)>,
@@ -44,6 +46,7 @@ impl Default for Options {
             args: Vec::new(),
             inputs: Vec::new(),
             stdin: None,
+            environment: Vec::new(),
             functions: Vec::new(),
             loops: Vec::new(),
             fp: FpMode::default(),

@@ -63,6 +63,8 @@ pub enum Status {
     Rejected,
     /// Compiled, and not run.
     Built,
+    /// Written out, for another machine.
+    Generated,
 }
 
 /// Where a figure came from.
@@ -92,6 +94,41 @@ pub struct DesignResult {
     pub max_error: Option<f64>,
     pub evidence: BTreeMap<String, Evidence>,
     pub rewrites: Vec<RewriteResult>,
+}
+
+impl DesignResult {
+    /// Verified, and without figures.
+    pub(crate) fn new(name: &str, target: &str, model: &str, compiler: &str) -> DesignResult {
+        DesignResult {
+            name: name.into(),
+            target: target.into(),
+            model: model.into(),
+            status: Status::Verified,
+            reason: None,
+            compiler: compiler.into(),
+            flags: Vec::new(),
+            seconds: None,
+            speedup: None,
+            compiler_speedup: None,
+            max_error: None,
+            evidence: BTreeMap::new(),
+            rewrites: Vec::new(),
+        }
+    }
+
+    /// Marks each figure that it has as measured.
+    pub(crate) fn note_evidence(&mut self) {
+        let figures = [
+            ("seconds", self.seconds),
+            ("speedup", self.speedup),
+            ("compiler_speedup", self.compiler_speedup),
+            ("max_error", self.max_error),
+        ];
+        self.evidence = figures
+            .iter()
+            .filter_map(|(name, figure)| figure.map(|_| (name.to_string(), Evidence::Measured)))
+            .collect();
+    }
 }
 
 /// What a design does to one loop.

@@ -1,13 +1,24 @@
 //! `report.html`: one page that needs no other file.
 
-use hotloop_flow::{Outcome, RewriteResult};
+use std::path::Path;
+
+use hotloop_flow::{Error, Outcome, RewriteResult};
 use minijinja::value::ViaDeserialize;
 use minijinja::{Environment, context};
 
 use crate::{summary, words};
 
+/// Adds the page to a result's folder.
+pub fn write_html(outcome: &Outcome, folder: &Path) -> Result<(), Error> {
+    let (patch, page) =
+        (std::fs::read(folder.join("best/changes.patch")).unwrap_or_default(), folder.join("report.html"));
+    let failure = |cause: &dyn std::error::Error| Error::Refused(format!("cannot write {}: {cause}", page.display()));
+    let text = html(outcome, &String::from_utf8_lossy(&patch)).map_err(|cause| failure(&cause))?;
+    std::fs::write(&page, text).map_err(|cause| failure(&cause))
+}
+
 /// `patch` is the best design's.
-pub fn html(outcome: &Outcome, patch: &str) -> Result<String, minijinja::Error> {
+fn html(outcome: &Outcome, patch: &str) -> Result<String, minijinja::Error> {
     let mut environment = Environment::new();
     environment.set_trim_blocks(true);
     environment.add_filter("seconds", words::seconds);

@@ -6,7 +6,7 @@ mod summary;
 mod verdicts;
 mod words;
 
-pub use html::html;
+pub use html::write_html;
 pub use progress::Progress;
 pub use summary::{summary, table};
 pub use verdicts::{LoopVerdict, diagnostics, verdicts_json};

@@ -27,6 +27,9 @@ pub fn fate(outcome: &Outcome, site: &LoopResult) -> String {
             format!("{} on this loop: {}", words::speedup(rewrite.speedup), words::rewrite(rewrite))
         }
         Some(rewrite) => words::rewrite(rewrite),
+        None if site.left_alone.is_none() && !site.candidates.is_empty() => {
+            "tuned, but another design is the best".into()
+        }
         None => format!("left alone: {}", site.left_alone.as_ref().unwrap_or(&site.reason)),
     }
 }
@@ -96,7 +99,7 @@ fn conclusion(outcome: &Outcome, folder: &Path) -> String {
         shlex::try_quote(&path).map_or(path.clone(), |quoted| quoted.into_owned())
     };
     let mut text = format!("{}\n", headline(outcome));
-    if best(outcome).is_some_and(|best| !best.rewrites.is_empty()) {
+    if best(outcome).is_some_and(|best| best.model != "original") {
         text += &format!("  review  {}\n", quoted("best/changes.patch"));
     }
     text + &format!("  build   make -C {}\n  report  {}\n", quoted("best"), quoted("report.html"))

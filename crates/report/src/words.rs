@@ -19,6 +19,7 @@ pub fn status(status: Status) -> &'static str {
         Status::Verified => "verified",
         Status::Rejected => "rejected",
         Status::Built => "built",
+        Status::Generated => "generated",
     }
 }
 

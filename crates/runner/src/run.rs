@@ -28,6 +28,8 @@ pub struct Workload {
     pub stdin: Option<PathBuf>,
     /// Files and folders that are copied whatever their size.
     pub inputs: Vec<PathBuf>,
+    /// Added to hotloop's own.
+    pub environment: Vec<(OsString, OsString)>,
     /// Where the user would run the program. Empty for the working folder.
     pub folder: PathBuf,
 }
@@ -74,6 +76,7 @@ pub struct Sandbox {
     home: PathBuf,
     args: Vec<OsString>,
     stdin: Option<PathBuf>,
+    environment: Vec<(OsString, OsString)>,
     stage: Mutex<Stage>,
 }
 
@@ -93,7 +96,14 @@ impl Sandbox {
             let copy = scratch.join("stdin");
             paths::write(&copy, &paths::read(&home.join(path))?).map(|()| copy)
         });
-        Ok(Sandbox { stdin: stdin.transpose()?, scratch, home, args, stage: Mutex::new(stage) })
+        Ok(Sandbox {
+            environment: workload.environment.clone(),
+            stdin: stdin.transpose()?,
+            scratch,
+            home,
+            args,
+            stage: Mutex::new(stage),
+        })
     }
 
     /// A folder that runs may write to, outside what is compared. It is for a harness's own files.
@@ -144,6 +154,7 @@ impl Sandbox {
         let folder = stage.copy_of(&self.home);
         let mut command = Command::new(&executable.path);
         command.arg0("./program").args(&self.args).current_dir(&folder).stdin(stdin).stdout(stdout?).stderr(stderr?);
+        command.envs(self.environment.iter().cloned());
         command.env("PWD", &folder).env("HOTLOOP_ROOT", stage.root()).envs(environment.iter().copied());
         let ended = supervise(&mut command, &|elapsed| {
             let printed: u64 = streams.iter().flat_map(|path| path.metadata()).map(|facts| facts.len()).sum();

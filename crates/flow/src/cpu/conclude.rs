@@ -1,115 +1,78 @@
 //! Turns what the tasks found into the result and the designs' folders.
 
-use std::collections::BTreeMap;
-
 use hotloop_ir::Language;
-use hotloop_runner::{Samples, Tree};
+use hotloop_runner::{Compiler, Tree};
+use hotloop_source::versions::Changes;
 use hotloop_targets::cpu::project::{Build, ProjectFile, Tool, project};
 
 use super::Session;
+use super::contest::seconds;
 use super::design::Design;
 use super::search::{LEAST_GAIN, Pick, Search};
 use super::tune::Tuning;
 use crate::publish::Folder;
-use crate::{CandidateResult, DesignResult, Error, Evidence, Outcome, RewriteResult, Status};
+use crate::{CandidateResult, DesignResult, Error, LoopResult, RewriteResult, Status};
 
-const ORIGINAL: &str = "original";
-const OPENMP: &str = "cpu-openmp";
+pub const ORIGINAL: &str = "original";
+pub const OPENMP: &str = "openmp";
 
-pub fn conclude(mut session: Session) -> Result<(Outcome, Vec<Folder>), Error> {
-    let mut loops = std::mem::take(&mut session.loops);
-    let design = session.designs.first();
+pub struct Findings {
+    pub loops: Vec<LoopResult>,
+    pub design: Option<TunedDesign>,
+    pub notes: Vec<String>,
+}
+
+pub struct TunedDesign {
+    pub result: DesignResult,
+    pub folder: Folder,
+    pub changes: Changes,
+    /// After the session's own.
+    pub flags: Vec<String>,
+}
+
+/// `name` is for the design.
+pub fn findings(session: &Session, name: &str) -> Result<Findings, Error> {
+    let (mut loops, design) = (session.loops.clone(), session.designs.first());
     for (index, hot) in session.hot.iter().enumerate() {
         let Some(result) = loops.get_mut(&hot.id) else { continue };
-        result.candidates = session.tunings.iter().flat_map(|tuning| candidates(&session, tuning, index)).collect();
-        result.left_alone = left_alone(&session, design, index);
+        result.candidates = session.tunings.iter().flat_map(|tuning| candidates(session, tuning, index)).collect();
+        result.left_alone = left_alone(session, design, index);
     }
-
-    let original_seconds = match design.and_then(|design| design.contest.as_ref()) {
-        Some(contest) => seconds(&contest.original),
-        None => Some(session.original_time().as_secs_f64()),
-    };
-    let mut designs = vec![DesignResult {
-        seconds: original_seconds,
-        speedup: Some(1.0),
-        evidence: measured(&[("seconds", original_seconds), ("speedup", Some(1.0))]),
-        ..blank(&session, ORIGINAL, ORIGINAL, 0, &[])
-    }];
-    let mut folders = vec![folder(&session, ORIGINAL, &session.lab.tree, 0, &[])?];
-    if let Some(design) = design {
-        designs.push(describe(&session, design));
-        folders.push(folder(&session, OPENMP, &design.tree, design.compiler, &design.flags)?);
-    }
-
-    let best = if design.is_some_and(Design::is_faster) { OPENMP } else { ORIGINAL };
     let mut notes = session.notes.clone();
     let enables_openmp = design.is_some_and(|design| design.flags.iter().any(|flag| flag == "-fopenmp"));
     if enables_openmp && session.program.loops.iter().any(|site| site.has_openmp) {
         notes.push("The design's -fopenmp also turns on the program's own OpenMP directives, as they are.".into());
     }
-    let (fp, loops) = (session.options.fp, loops.into_values().collect());
-    let outcome =
-        Outcome { format: Outcome::FORMAT, best: best.into(), recommended: best.into(), fp, loops, designs, notes };
-    Ok((outcome, folders))
+    let design = design.map(|design| describe(session, design, name)).transpose()?;
+    Ok(Findings { loops: loops.into_values().collect(), design, notes })
 }
 
-fn seconds(times: &Samples) -> Option<f64> {
-    Some(times.seconds()).filter(|seconds| seconds.is_finite())
+pub fn original_design(session: &Session) -> Result<(DesignResult, Folder), Error> {
+    let mut design = DesignResult::new(ORIGINAL, "cpu", ORIGINAL, &session.compiler().name);
+    design.seconds = match session.designs.first().and_then(|design| design.contest.as_ref()) {
+        Some(contest) => seconds(&contest.original),
+        None => Some(session.original_time().as_secs_f64()),
+    };
+    (design.speedup, design.flags) = (Some(1.0), session.options.flags.clone());
+    design.note_evidence();
+    Ok((design, folder(ORIGINAL, &session.lab.tree, &session.lab.tree, session.compiler(), &[])?))
 }
 
-fn measured(figures: &[(&str, Option<f64>)]) -> BTreeMap<String, Evidence> {
-    figures
-        .iter()
-        .filter(|(_, value)| value.is_some())
-        .map(|(name, _)| (name.to_string(), Evidence::Measured))
-        .collect()
-}
-
-fn blank(session: &Session, name: &str, model: &str, compiler: usize, flags: &[String]) -> DesignResult {
-    DesignResult {
-        name: name.into(),
-        target: "cpu".into(),
-        model: model.into(),
-        status: Status::Verified,
-        reason: None,
-        compiler: session.lab.compilers[compiler].name.clone(),
-        flags: [&session.options.flags, flags].concat(),
-        seconds: None,
-        speedup: None,
-        compiler_speedup: None,
-        max_error: None,
-        evidence: BTreeMap::new(),
-        rewrites: Vec::new(),
-    }
-}
-
-fn describe(session: &Session, design: &Design) -> DesignResult {
-    let ratio = |slower: &Samples, faster: &Samples| Some(seconds(slower)? / seconds(faster)?);
-    let contest = design.contest.as_ref();
-    let seconds = contest.and_then(|_| seconds(&design.times));
-    let speedup = contest.and_then(|contest| ratio(&contest.same_compiler, &design.times));
-    let compiler_speedup = contest.filter(|_| design.compiler != 0).and_then(|c| ratio(&c.original, &c.same_compiler));
-    let max_error = design.picks.iter().map(|(_, pick)| pick.max_error).reduce(f64::max);
-    let no_gain = (!design.is_faster()).then(|| "it is not faster than the original by more than the noise".into());
-    let mut rewrites: Vec<_> =
-        design.picks.iter().map(|&(index, pick)| rewrite(session, design, index, pick)).collect();
-    rewrites.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
-    DesignResult {
+fn describe(session: &Session, design: &Design, name: &str) -> Result<TunedDesign, Error> {
+    let compiler = &session.lab.compilers[design.compiler];
+    let mut result = DesignResult {
         status: if design.rejection.is_some() { Status::Rejected } else { Status::Verified },
-        reason: design.rejection.clone().or(no_gain),
-        evidence: measured(&[
-            ("seconds", seconds),
-            ("speedup", speedup),
-            ("compiler_speedup", compiler_speedup),
-            ("max_error", max_error),
-        ]),
-        seconds,
-        speedup,
-        compiler_speedup,
-        max_error,
-        rewrites,
-        ..blank(session, OPENMP, "openmp", design.compiler, &design.flags)
-    }
+        reason: design.rejection.clone(),
+        flags: [&session.options.flags[..], &design.flags].concat(),
+        max_error: design.picks.iter().map(|(_, pick)| pick.max_error).reduce(f64::max),
+        rewrites: design.picks.iter().map(|&(index, pick)| rewrite(session, design, index, pick)).collect(),
+        ..DesignResult::new(name, "cpu", OPENMP, &compiler.name)
+    };
+    result.rewrites.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+    design.contest.iter().for_each(|contest| contest.describe(&mut result));
+    result.note_evidence();
+    let folder = folder(name, &session.lab.tree, &design.tree, compiler, &design.flags)?;
+    Ok(TunedDesign { result, folder, changes: design.changes.clone(), flags: design.flags.clone() })
 }
 
 fn rewrite(session: &Session, design: &Design, index: usize, pick: Pick) -> RewriteResult {
@@ -184,11 +147,17 @@ fn left_alone(session: &Session, design: Option<&Design>, index: usize) -> Optio
     })
 }
 
-fn folder(session: &Session, name: &str, tree: &Tree, compiler: usize, flags: &[String]) -> Result<Folder, Error> {
+pub fn folder(
+    name: &str,
+    original: &Tree,
+    tree: &Tree,
+    compiler: &Compiler,
+    flags: &[String],
+) -> Result<Folder, Error> {
     let tool = |is_cpp: bool| {
         let sources = tree.sources.iter().filter(|source| matches!(source.language, Language::Cpp(_)) == is_cpp);
         let language = sources.clone().next()?.language;
-        Some(session.lab.compilers[compiler].driver(language).map(|command| Tool {
+        Some(compiler.driver(language).map(|command| Tool {
             command: command.into(),
             flags: [&tree.flags_for(language), flags].concat(),
             sources: sources.map(|source| source.path.clone()).collect(),
@@ -196,6 +165,7 @@ fn folder(session: &Session, name: &str, tree: &Tree, compiler: usize, flags: &[
     };
     let build =
         Build { c: tool(false).transpose()?, cpp: tool(true).transpose()?, link_flags: tree.link_flags.clone() };
-    let files = tree.files().map(|(path, text)| ProjectFile { path, original: session.lab.tree.text(path), text });
+    let before = |path| original.text(tree.origin.join(path).strip_prefix(&original.origin).ok()?);
+    let files = tree.files().map(|(path, text)| ProjectFile { path, original: before(path), text });
     Ok((name.into(), project(&files.collect::<Vec<_>>(), &build)))
 }

@@ -1,12 +1,12 @@
 //! The tasks that put the tuned loops together, check the whole program and time it.
 
-use std::time::{Duration, Instant};
-
-use hotloop_runner::{Executable, Samples, Tree, race};
+use hotloop_runner::{Executable, Samples, Tree};
 use hotloop_source::Edit;
+use hotloop_source::versions::Changes;
 use hotloop_targets::cpu::Knobs;
 
 use super::Session;
+use super::contest::{Contest, contest, time_in_turns};
 use super::harness::first_error;
 use super::lab::in_parallel;
 use super::search::{LEAST_GAIN, Pick};
@@ -23,6 +23,8 @@ pub struct Design {
     pub flags: Vec<String>,
     pub picks: Picks,
     pub tree: Tree,
+    /// What makes `tree` of the program.
+    pub changes: Changes,
     pub executable: Option<Executable>,
     pub rejection: Option<String>,
     /// It was rejected for its output, not for its build.
@@ -33,18 +35,9 @@ pub struct Design {
     pub contest: Option<Contest>,
 }
 
-/// The times that a design was measured beside.
-pub struct Contest {
-    /// Of the original as the user builds it, and as the design's compiler does.
-    pub original: Samples,
-    pub same_compiler: Samples,
-}
-
 impl Design {
     pub fn is_faster(&self) -> bool {
-        let beats =
-            |contest: &Contest| [&contest.original, &contest.same_compiler].map(|t| self.times.is_faster_than(t));
-        self.rejection.is_none() && self.contest.as_ref().is_some_and(|contest| beats(contest) == [true; 2])
+        self.rejection.is_none() && self.contest.as_ref().is_some_and(Contest::is_won)
     }
 }
 
@@ -169,8 +162,10 @@ fn assemble(session: &Session, compiler: usize, picks: Picks) -> Result<Design, 
     let rewrites: Vec<_> = picks.iter().map(render).collect();
     let edits = rewrites.iter().map(|(id, rewrite)| Edit::new(session.program[*id].span, rewrite.text.clone()));
     let supports: Vec<_> = rewrites.iter().map(|(id, rewrite)| (*id, &rewrite.support)).collect();
+    let (tree, changes) = session.lab.edited(session.program, edits.collect(), &supports)?;
     Ok(Design {
-        tree: session.lab.edited(session.program, edits.collect(), &supports)?,
+        tree,
+        changes,
         flags: session.design_flags(compiler),
         compiler,
         picks,
@@ -189,17 +184,17 @@ pub fn time(session: &mut Session) -> Result<(), Error> {
     if let [first, second] = &designs[..] {
         session.status("timing one compiler's design against the other's");
         let contenders = [first, second].map(|design| (design.executable.as_ref(), design.times.clone()));
-        let times = time_in_turns(session, &contenders, 4)?;
+        let times = time_in_turns(session, &contenders, session.time_left() / 4)?;
         if times[1].is_faster_than(&times[0]) {
             designs.swap(0, 1);
         }
     }
     if let [first, rest @ ..] = &mut designs[..] {
-        contest(session, first)?;
+        hold_contest(session, first)?;
         // Where its compiler's own gain is all that there is to the faster design, the other may have a real one.
-        let owes_all_to_compiler = first.contest.as_ref().is_some_and(|it| first.times.is_faster_than(&it.original));
+        let owes_all_to_compiler = first.contest.as_ref().is_some_and(|it| it.times.is_faster_than(&it.original));
         if let Some(second) = rest.first_mut().filter(|_| owes_all_to_compiler && !first.is_faster()) {
-            contest(session, second)?;
+            hold_contest(session, second)?;
             if second.is_faster() {
                 std::mem::swap(first, second);
             }
@@ -209,45 +204,9 @@ pub fn time(session: &mut Session) -> Result<(), Error> {
     Ok(())
 }
 
-fn contest(session: &Session, design: &mut Design) -> Result<(), Error> {
-    let Some(original) = &session.original else { return Ok(()) };
-    let other =
-        (design.compiler != 0).then(|| session.lab.build(&session.lab.tree, design.compiler, &[])).transpose()?;
-    session.status("timing the design against the original");
-    let mut contenders = vec![
-        (design.executable.as_ref(), design.times.clone()),
-        (Some(&original.executable), Samples(vec![original.outcome.elapsed.as_secs_f64()])),
-    ];
-    contenders.extend(other.as_ref().map(|executable| (Some(executable), Samples::default())));
-    let times = time_in_turns(session, &contenders, 1)?;
-    session.detail(format!("seconds of the design, then of the original: {times:.3?}"));
-    design.contest = Some(Contest { original: times[1].clone(), same_compiler: times[times.len() - 1].clone() });
-    design.times = times[0].clone();
+fn hold_contest(session: &Session, design: &mut Design) -> Result<(), Error> {
+    let Some(executable) = &design.executable else { return Ok(()) };
+    let compiler = &session.lab.compilers[design.compiler];
+    design.contest = Some(contest(session, compiler, executable, design.times.clone(), session.time_left())?);
     Ok(())
-}
-
-/// Times each executable, within one of `parts` of the time that is left. Where that won't pay for a round, the times
-/// that are known already stand.
-fn time_in_turns(
-    session: &Session,
-    contenders: &[(Option<&Executable>, Samples)],
-    parts: u32,
-) -> Result<Vec<Samples>, Error> {
-    let known = |times: &Samples| times.0.first().map_or(session.original_time(), |&s| Duration::from_secs_f64(s));
-    let round: Duration = contenders.iter().map(|(_, times)| known(times)).sum();
-    let allowance = (session.time_left() / parts).min(round.mul_f64(4.5).max(Duration::from_secs(2)));
-    let is_affordable = round < allowance;
-    let deadline = Instant::now() + if is_affordable { allowance } else { Duration::ZERO };
-    let results = race(contenders.len(), deadline, |index| match &contenders[index] {
-        (Some(executable), times) if is_affordable || times.0.is_empty() => {
-            session.lab.sandbox.time(executable, &[], session.time_limit())
-        }
-        (_, times) => Ok(known(times)),
-    });
-    // A contender that fails has no times, and so is faster than nothing.
-    let fatal = |result| match result {
-        Err(hotloop_runner::Error::Interrupted) => Err(hotloop_runner::Error::Interrupted.into()),
-        other => Ok(Result::unwrap_or_default(other)),
-    };
-    results.into_iter().map(fatal).collect()
 }

@@ -64,7 +64,7 @@ impl Draft {
             let edits = self.sites.iter().map(|(_, site, _)| site.edit(&program.files)).collect();
             let supports = self.sites.iter().flat_map(|(id, _, supports)| supports.values().map(|each| (*id, each)));
             let tree = lab.edited(program, edits, &supports.collect::<Vec<_>>());
-            let executable = tree.and_then(|tree| lab.build_harness(&tree, compiler, flags));
+            let executable = tree.and_then(|(tree, _)| lab.build_harness(&tree, compiler, flags));
             let Err(Error::DoesNotBuild { log: diagnostics, .. }) = &executable else {
                 return Harness { executable, broken };
             };

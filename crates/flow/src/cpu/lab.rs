@@ -7,6 +7,7 @@ use hotloop_ir::{LoopId, Program};
 use hotloop_runner::replay;
 use hotloop_runner::{Builder, Compiler, Executable, Recipe, Result, Sandbox, Tree, Workload};
 use hotloop_source::Edit;
+use hotloop_source::versions::Changes;
 use hotloop_targets::cpu::Machine;
 use hotloop_transform::support::{Support, gather};
 use tempfile::TempDir;
@@ -41,10 +42,13 @@ impl Lab {
         let folder = tempfile::Builder::new().prefix("hotloop-").disable_cleanup(options.keep_scratch).tempdir();
         let folder = folder.map_err(hotloop_runner::Error::io("create a folder in", &std::env::temp_dir()))?;
         let scratch = std::path::absolute(folder.path()).unwrap_or(folder.path().into());
-        let (args, stdin, inputs) = (options.args.clone(), options.stdin.clone(), options.inputs.clone());
+        let Options { args, stdin, inputs, environment, .. } = options.clone();
         Ok(Lab {
             builder: Builder::new(&scratch.join("builds"))?,
-            sandbox: Sandbox::new(&scratch.join("runs"), &Workload { args, stdin, inputs, ..Workload::default() })?,
+            sandbox: Sandbox::new(
+                &scratch.join("runs"),
+                &Workload { args, stdin, inputs, environment, ..Workload::default() },
+            )?,
             machine: describe_machine(&compilers[0], &options.flags)?,
             compilers,
             tree,
@@ -54,11 +58,21 @@ impl Lab {
     }
 
     /// The user's tree with `edits`, and with the headers that they need.
-    pub fn edited(&self, program: &Program, edits: Vec<Edit>, supports: &[(LoopId, &Support)]) -> Result<Tree> {
+    pub fn edited(
+        &self,
+        program: &Program,
+        edits: Vec<Edit>,
+        supports: &[(LoopId, &Support)],
+    ) -> Result<(Tree, Changes)> {
         let (includes, headers) = gather(program, supports);
-        let mut tree = self.tree.edited(&[includes, edits].concat())?;
-        headers.into_iter().for_each(|header| tree.add_beside(header.beside, header.name, header.text));
-        Ok(tree)
+        let mut changes = Changes { edits: [includes, edits].concat(), new_files: Vec::new() };
+        let mut tree = self.tree.edited(&changes.edits)?;
+        for header in headers {
+            let path = program.files[header.beside].path.with_file_name(header.name);
+            changes.new_files.push((path, header.text.clone().into()));
+            tree.add_beside(header.beside, header.name, header.text);
+        }
+        Ok((tree, changes))
     }
 
     /// With the clock pinned, so that every run does the same work.

@@ -1,7 +1,8 @@
-//! The built-in flow for a multi-core CPU.
+//! The built-in tasks for a multi-core CPU.
 
 mod choose;
 mod conclude;
+mod contest;
 mod design;
 mod expectation;
 mod harness;
@@ -10,59 +11,69 @@ mod named;
 mod nesting;
 mod original;
 mod search;
+mod stages;
 mod tune;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use bstr::ByteSlice;
-pub use conclude::conclude;
+pub use choose::Heat;
+pub use conclude::{OPENMP, ORIGINAL, findings, folder, original_design};
+pub use contest::contest;
 use hotloop_analysis::{Analyzer, FpMode};
 use hotloop_ir::{LoopId, Program};
-use hotloop_runner::Family;
+use hotloop_runner::{Bench, Compiler, Family, Recipe};
 pub use lab::describe_machine;
 pub use named::functions_named;
 
-use self::choose::{Chooser, Heat, HotLoop};
+use self::choose::HotLoop;
 use self::design::Design;
 use self::expectation::Expectation;
 use self::lab::Lab;
 use self::named::named_loops;
 use self::original::Original;
+use self::stages::Stage;
 use self::tune::Tuning;
-use crate::engine::{Flow, Listener};
-use crate::{Error, Event, LoopResult, Options};
+use crate::source::openmp_flags;
+use crate::{Error, Event, Listener, LoopResult, Options, Source};
 
-pub fn flow<'p>() -> Flow<'p, Session<'p>> {
-    let profiling = Flow::default().task("profile", original::profile);
-    let checking = Flow::default().task("check", design::check);
-    let attempt = Flow::default().task("tune", tune::tune).branch([checking.when(|now: &Session| !now.must_tune)]);
-    let timing = Flow::default().task("time", design::time);
-    let rewriting = Flow::default()
-        .task("reference", original::record_reference)
-        .repeat(attempt, |now| now.must_tune)
-        .branch([timing.when(|now| now.designs.iter().any(|design| design.rejection.is_none()))]);
-    Flow::default()
-        .task("run", original::run)
-        .branch([profiling.when(original::needs_profile)])
-        .task("choose", choose_loops)
-        .branch([rewriting.when(|now| !now.hot.is_empty())])
+pub struct Ground {
+    source: Arc<Source>,
+    options: Options,
+    listener: Listener,
+}
+
+self_cell::self_cell!(
+    /// A session with the program that it is about.
+    pub struct Workshop {
+        owner: Ground,
+        #[not_covariant]
+        dependent: Session,
+    }
+);
+
+pub fn workshop(source: Arc<Source>, options: Options, listener: Listener) -> Result<Workshop, Error> {
+    Workshop::try_new(Ground { source, options, listener }, |ground| Session::new(ground))
 }
 
 /// What the tasks share. Each field is filled by the task named beside it.
 pub struct Session<'p> {
     options: &'p Options,
-    listener: Listener<'p>,
-    analyzer: &'p Analyzer<'p>,
+    listener: &'p Listener,
+    source: &'p Source,
+    analyzer: Analyzer<'p>,
     program: &'p Program,
     lab: Lab,
     /// The loops that the user asked for.
     named: Option<BTreeSet<LoopId>>,
     notes: Vec<String>,
+    stage: Stage,
     /// `run`
     original: Option<Original>,
     /// `profile`
     heats: BTreeMap<LoopId, Heat>,
+    is_profiled: bool,
     /// `choose`
     hot: Vec<HotLoop<'p>>,
     loops: BTreeMap<LoopId, LoopResult>,
@@ -80,8 +91,8 @@ pub struct Session<'p> {
 }
 
 impl<'p> Session<'p> {
-    pub fn new(analyzer: &'p Analyzer<'p>, options: &'p Options, listener: Listener<'p>) -> Result<Self, Error> {
-        let program = analyzer.whole.program;
+    fn new(Ground { source, options, listener }: &'p Ground) -> Result<Self, Error> {
+        let program = source.program();
         let named = named_loops(program, options)?;
         let lab = Lab::new(program, options)?;
         if options.keep_scratch {
@@ -93,9 +104,12 @@ impl<'p> Session<'p> {
             must_tune: true,
             options,
             listener,
-            analyzer,
+            source,
+            analyzer: Analyzer::new(program, options.fp),
             program,
             lab,
+            stage: Stage::Fresh,
+            is_profiled: false,
             named,
             notes: Vec::new(),
             original: None,
@@ -107,6 +121,29 @@ impl<'p> Session<'p> {
             tunings: Vec::new(),
             designs: Vec::new(),
         })
+    }
+
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    pub fn heats(&self) -> Option<BTreeMap<LoopId, Heat>> {
+        (!self.heats.is_empty()).then(|| self.heats.clone())
+    }
+
+    /// The one that builds the original.
+    pub fn compiler(&self) -> &Compiler {
+        &self.lab.compilers[0]
+    }
+
+    pub fn options(&self) -> &Options {
+        self.options
+    }
+
+    pub fn bench(&self) -> Bench<'_> {
+        let Lab { tree, builder, sandbox, .. } = &self.lab;
+        let (model, recipe) = (self.source.model(), Recipe::new(self.compiler(), tree));
+        Bench { model, program: self.program, recipe, builder, sandbox, limit: self.time_limit() }
     }
 
     fn status(&self, text: impl Into<String>) {
@@ -153,14 +190,8 @@ impl<'p> Session<'p> {
             (candidates().any(|it| it.has_lanes), candidates().any(|it| it.has_vector_math));
         let is_clang = self.lab.compilers[compiler].family == Family::Clang;
         let has_x86_math = cfg!(target_arch = "x86_64") && has_vector_math;
-        let adds_openmp = !self.options.flags.iter().any(|flag| flag == "-fopenmp");
+
         let flags = [
-            ("-fopenmp", adds_openmp),
-            // The program was analysed without the code that this macro lets in.
-            (
-                "-U_OPENMP",
-                adds_openmp && self.program.files.iter().any(|(_, file)| file.bytes().contains_str("_OPENMP")),
-            ),
             ("-fno-math-errno", !whole.reads_errno()),
             ("-fno-trapping-math", !whole.uses_fp_environment()),
             ("-mprefer-vector-width=512", self.lab.machine.vector_bytes == 64 && !sets_width),
@@ -173,22 +204,7 @@ impl<'p> Session<'p> {
             ("-fno-loop-unroll-and-jam -fno-tree-loop-distribute-patterns", !is_clang && has_lanes),
             ("-mllvm -unroll-full-max-count=7", is_clang && has_lanes),
         ];
-        flags
-            .into_iter()
-            .filter(|(_, applies)| *applies)
-            .flat_map(|(flags, _)| flags.split(' '))
-            .map(String::from)
-            .collect()
+        let flags = flags.into_iter().filter(|(_, applies)| *applies).flat_map(|(flags, _)| flags.split(' '));
+        openmp_flags(&self.program.files, &self.options.flags).into_iter().chain(flags.map(String::from)).collect()
     }
-}
-
-fn choose_loops(session: &mut Session) -> Result<(), Error> {
-    let Session { analyzer, options, heats, lab, .. } = &*session;
-    let chooser = Chooser { analyzer, options, heats, machine: lab.machine };
-    (session.hot, session.loops) = chooser.choose(session.named.as_ref());
-    for hot in &session.hot {
-        let names: Vec<&str> = hot.candidates.iter().map(|candidate| &*candidate.name).collect();
-        session.detail(format!("{} has the candidates {}", session.place(hot.id), names.join(", ")));
-    }
-    Ok(())
 }

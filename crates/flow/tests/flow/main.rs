@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::rc::Rc;
 use std::time::Duration;
 
 use hotloop_analysis::FpMode;
@@ -37,11 +38,11 @@ impl Case {
     }
 
     fn optimize(&self) -> Outcome {
-        optimize(&self.options, &|event| println!("{event:?}")).unwrap()
+        optimize(&self.options, Rc::new(|event| println!("{event:?}"))).unwrap()
     }
 
     fn refusal(&self) -> String {
-        optimize(&self.options, &|_| {}).unwrap_err().to_string()
+        optimize(&self.options, Rc::new(|_| {})).unwrap_err().to_string()
     }
 
     /// Requires a verified design that does what the original does on both inputs, and whose patch gives its source.

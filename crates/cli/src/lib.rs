@@ -1,0 +1,81 @@
+//! The `hotloop` command, for its own executable and for the Python package.
+
+mod analyze;
+mod doctor;
+mod optimize;
+mod poly;
+mod query;
+mod sources;
+
+use std::ffi::OsString;
+use std::io::{ErrorKind, Write};
+
+use clap::Parser;
+
+/// Its text is the whole message for the user.
+type Failure = Box<dyn std::error::Error>;
+
+/// Syntax trees are walked by recursion, and generated code nests deeply.
+const STACK_BYTES: usize = 512 << 20;
+const INTERRUPTED: u8 = 130;
+
+/// Makes plain C and C++ faster, and shows that it is still right.
+#[derive(Parser)]
+#[command(name = "hotloop", version, arg_required_else_help = true)]
+enum Command {
+    /// Find the hot loops, rewrite them, check and time the candidates, and keep the fastest
+    Optimize(Box<optimize::Args>),
+    /// Give each loop's verdict and the reason; runs nothing
+    Analyze(analyze::Args),
+    /// List the places that match a pattern, such as 'f:FnDef => l:ForLoop'
+    Query(query::Args),
+    /// Rewrite a function's affine loop nests by a cost model; runs nothing
+    Poly(poly::Args),
+    /// Show what is installed, what each tool enables, and how to get the rest
+    Doctor,
+}
+
+/// Gives the exit status, unless wrong usage or `--help` ends the process first.
+pub fn main(args: impl Iterator<Item = OsString>) -> u8 {
+    let command = Command::parse_from(respell(args));
+    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| run(command).map_err(|e| e.to_string()));
+    let message = match worker.map(|worker| worker.join()) {
+        Ok(Ok(Ok(()))) => return 0,
+        _ if hotloop_runner::was_interrupted() => return INTERRUPTED,
+        Ok(Ok(Err(message))) => message,
+        Ok(Err(_)) => "this is a bug in hotloop; your files are unchanged".into(),
+        Err(cause) => format!("cannot start a thread: {cause}"),
+    };
+    let _ = writeln!(std::io::stderr(), "error: {}", message.trim_end());
+    1
+}
+
+fn run(command: Command) -> Result<(), Failure> {
+    match command {
+        Command::Optimize(args) => optimize::run(*args),
+        Command::Analyze(args) => analyze::run(args),
+        Command::Query(args) => query::run(args),
+        Command::Poly(args) => poly::run(args),
+        Command::Doctor => doctor::run(),
+    }
+}
+
+/// Compilers spell `-std=c99` with one dash, and clap needs two.
+fn respell(args: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let mut args: Vec<OsString> = args.collect();
+    for at in 1..args.iter().position(|arg| arg == "--").unwrap_or(args.len()) {
+        if args[at].as_encoded_bytes().starts_with(b"-std=") && args[at - 1] != "--cflags" {
+            args[at] = format!("-{}", args[at].display()).into();
+        }
+    }
+    args
+}
+
+/// Writes a result to stdout, in colour on a terminal. A reader that has had enough is no failure.
+fn print(text: &str) -> Result<(), Failure> {
+    let mut stdout = anstream::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => Err(format!("cannot write the result: {cause}").into()),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,84 @@
+//! Times a whole program beside the original.
+
+use std::time::{Duration, Instant};
+
+use hotloop_runner::{Compiler, Executable, Recipe, Samples, race};
+
+use super::Session;
+use crate::{DesignResult, Error};
+
+/// A design's times, and those that it was measured beside.
+pub struct Contest {
+    pub times: Samples,
+    /// Of the original as the user builds it.
+    pub original: Samples,
+    /// Of the original as the design's compiler builds it, if that is another.
+    same_compiler: Option<Samples>,
+}
+
+pub fn seconds(times: &Samples) -> Option<f64> {
+    Some(times.seconds()).filter(|seconds| seconds.is_finite())
+}
+
+impl Contest {
+    pub fn is_won(&self) -> bool {
+        self.same_compiler.iter().chain([&self.original]).all(|other| self.times.is_faster_than(other))
+    }
+
+    /// Gives `design` its figures.
+    pub fn describe(&self, design: &mut DesignResult) {
+        let ratio = |slower: &Samples, faster: &Samples| Some(seconds(slower)? / seconds(faster)?);
+        design.seconds = seconds(&self.times);
+        design.speedup = ratio(self.same_compiler.as_ref().unwrap_or(&self.original), &self.times);
+        design.compiler_speedup = self.same_compiler.as_ref().and_then(|times| ratio(&self.original, times));
+        design.reason = (!self.is_won()).then(|| "it is not faster than the original by more than the noise".into());
+    }
+}
+
+/// `known` are any times that the design has already.
+pub fn contest(
+    session: &Session,
+    compiler: &Compiler,
+    executable: &Executable,
+    known: Samples,
+    time_left: Duration,
+) -> Result<Contest, Error> {
+    let (lab, original) = (&session.lab, session.original.as_ref());
+    let other = (*compiler != lab.compilers[0]).then(|| lab.builder.build(&Recipe::new(compiler, &lab.tree).pinned()));
+    let other = other.transpose()?;
+    session.status("timing the design against the original");
+    let mut contenders = vec![
+        (Some(executable), known),
+        (original.map(|original| &original.executable), Samples(vec![session.original_time().as_secs_f64()])),
+    ];
+    contenders.extend(other.as_ref().map(|executable| (Some(executable), Samples::default())));
+    let times = time_in_turns(session, &contenders, time_left)?;
+    session.detail(format!("seconds of the design, then of the original: {times:.3?}"));
+    Ok(Contest { times: times[0].clone(), original: times[1].clone(), same_compiler: times.get(2).cloned() })
+}
+
+/// Times each executable, within `time_left`. Where that won't pay for a round, the times
+/// that are known already stand.
+pub fn time_in_turns(
+    session: &Session,
+    contenders: &[(Option<&Executable>, Samples)],
+    time_left: Duration,
+) -> Result<Vec<Samples>, Error> {
+    let known = |times: &Samples| times.0.first().map_or(session.original_time(), |&s| Duration::from_secs_f64(s));
+    let round: Duration = contenders.iter().map(|(_, times)| known(times)).sum();
+    let allowance = time_left.min(round.mul_f64(4.5).max(Duration::from_secs(2)));
+    let is_affordable = round < allowance;
+    let deadline = Instant::now() + if is_affordable { allowance } else { Duration::ZERO };
+    let results = race(contenders.len(), deadline, |index| match &contenders[index] {
+        (Some(executable), times) if is_affordable || times.0.is_empty() => {
+            session.lab.sandbox.time(executable, &[], session.time_limit())
+        }
+        (_, times) => Ok(known(times)),
+    });
+    // A contender that fails has no times, and so is faster than nothing.
+    let fatal = |result| match result {
+        Err(hotloop_runner::Error::Interrupted) => Err(hotloop_runner::Error::Interrupted.into()),
+        other => Ok(Result::unwrap_or_default(other)),
+    };
+    results.into_iter().map(fatal).collect()
+}

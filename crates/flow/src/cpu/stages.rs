@@ -1,0 +1,93 @@
+//! The order of the CPU tasks. Each is done once, after those that it needs.
+
+use std::collections::BTreeSet;
+
+use hotloop_ir::LoopId;
+
+use super::choose::Chooser;
+use super::named::named_loops;
+use super::{Session, design, original, tune};
+use crate::{Error, Event};
+
+/// How far the work on the selected loops has come.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Stage {
+    Fresh,
+    Chosen,
+    Tuned,
+    Timed,
+}
+
+impl Session<'_> {
+    /// Starts again from the choice of loops if they are others. `None` leaves them to the options.
+    pub fn select(&mut self, loops: Option<BTreeSet<LoopId>>) -> Result<(), Error> {
+        let named = if loops.is_some() { loops } else { named_loops(self.program, self.options)? };
+        if named != self.named {
+            (self.named, self.stage, self.must_tune) = (named, Stage::Fresh, true);
+            (self.expectation, self.deadline, self.tunings, self.designs) = Default::default();
+        }
+        Ok(())
+    }
+
+    pub fn ensure_run(&mut self) -> Result<(), Error> {
+        if self.original.is_none() { original::run(self) } else { Ok(()) }
+    }
+
+    pub fn ensure_profiled(&mut self) -> Result<(), Error> {
+        self.ensure_run()?;
+        if !self.is_profiled && original::needs_profile(self) {
+            original::profile(self)?;
+            self.is_profiled = true;
+        }
+        Ok(())
+    }
+
+    pub fn ensure_chosen(&mut self) -> Result<(), Error> {
+        self.advance(Stage::Chosen, Self::ensure_profiled, |session| {
+            let Session { analyzer, options, heats, lab, .. } = &*session;
+            let chooser = Chooser { analyzer, options, heats, machine: lab.machine };
+            (session.hot, session.loops) = chooser.choose(session.named.as_ref());
+            for hot in &session.hot {
+                let names: Vec<&str> = hot.candidates.iter().map(|candidate| &*candidate.name).collect();
+                session.detail(format!("{} has the candidates {}", session.place(hot.id), names.join(", ")));
+            }
+            Ok(())
+        })
+    }
+
+    /// Tuning ends with designs that are checked.
+    pub fn ensure_tuned(&mut self) -> Result<(), Error> {
+        self.advance(Stage::Tuned, Self::ensure_chosen, |session| {
+            if session.hot.is_empty() {
+                return Ok(());
+            }
+            session.status("recording the original's results");
+            original::record_reference(session)?;
+            while session.must_tune {
+                tune::tune(session)?;
+                if !session.must_tune {
+                    (session.listener)(Event::Task("check".into()));
+                    design::check(session)?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    pub fn ensure_timed(&mut self) -> Result<(), Error> {
+        self.advance(Stage::Timed, Self::ensure_tuned, |session| {
+            if session.designs.iter().any(|design| design.rejection.is_none()) { design::time(session) } else { Ok(()) }
+        })
+    }
+
+    fn advance(&mut self, stage: Stage, earlier: Work<Self>, work: Work<Self>) -> Result<(), Error> {
+        if self.stage < stage {
+            earlier(self)?;
+            work(self)?;
+            self.stage = stage;
+        }
+        Ok(())
+    }
+}
+
+type Work<S> = fn(&mut S) -> Result<(), Error>;

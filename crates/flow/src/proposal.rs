@@ -1,0 +1,85 @@
+//! Makes a design of a program that tasks have edited: checks it against the original, and times the two.
+
+use hotloop_analysis::FpMode;
+use hotloop_runner::{Bench, Compiler, Recipe, Samples};
+
+use crate::context::{Context, Making};
+use crate::cpu::{self, Session};
+use crate::engine::Journey;
+use crate::judge::Judge;
+use crate::publish::Folder;
+use crate::{DesignResult, Error, Event, RewriteResult, Source, Status};
+
+const NO_CONTRACTION: &str = "-ffp-contract=off";
+
+/// Records the design of the path as it stands.
+pub fn record(context: &mut Context, suffix: Option<&str>, rewrites: Vec<RewriteResult>) -> Result<(), Error> {
+    let (name, source, making) = (context.design_name(suffix), context.source()?, context.path.making.clone());
+    context.announce(Event::Task(format!("check {name}")));
+    let (mut judge, mut notes) = (context.judge.take(), Vec::new());
+    let (design, folder) = context.with_original(|session| {
+        let compiler = making.compiler.as_deref().map_or(Ok(session.compiler().clone()), Compiler::choose)?;
+        Proposal { name: &name, source: &source, making, compiler, session }.assess(&mut judge, &mut notes)
+    })?;
+    context.judge = judge;
+    context.notes.extend(notes.into_iter().map(|note| format!("{name}: {note}")));
+    context.record(DesignResult { rewrites, ..design }, folder);
+    Ok(())
+}
+
+struct Proposal<'a, 'p> {
+    name: &'a str,
+    source: &'a Source,
+    making: Making,
+    compiler: Compiler,
+    /// The original's.
+    session: &'a Session<'p>,
+}
+
+impl Proposal<'_, '_> {
+    fn assess(mut self, judge: &mut Option<Judge>, notes: &mut Vec<String>) -> Result<(DesignResult, Folder), Error> {
+        let original = self.session.bench();
+        if self.source.fp == FpMode::Exact {
+            self.making.flags.push(NO_CONTRACTION.into());
+        }
+        let mut tree = self.source.tree(&self.making.flags)?;
+        let mut design = DesignResult::new(self.name, &self.making.target, &self.making.model, &self.compiler.name);
+        if self.making.runs_here {
+            let judge = match judge {
+                Some(judge) => judge,
+                None => judge.insert(Judge::new(&original, self.session.options().terms())?),
+            };
+            let check = |tree: &_| {
+                let (model, program) = (self.source.model(), self.source.program());
+                let edited = Bench { model, program, recipe: Recipe::new(&self.compiler, tree), ..original.clone() };
+                judge.check(&original, &edited, self.making.compares_data)
+            };
+            let mut judgement = check(&tree)?;
+            if judgement.needs_no_contraction {
+                tree.flags.push(NO_CONTRACTION.into());
+                judgement = check(&tree)?;
+            }
+            notes.extend(judgement.notes);
+            design.max_error = judgement.max_error;
+            (design.status, design.reason) = match judgement.difference {
+                Some(difference) => (Status::Rejected, Some(difference)),
+                None if judgement.changes_ran => (Status::Verified, None),
+                None => (Status::Built, Some("on this input its changes never run".into())),
+            };
+        } else {
+            (design.status, design.reason) = (Status::Generated, Some("it does not run on this machine".into()));
+        }
+        if design.status == Status::Verified {
+            let executable = original.builder.build(&Recipe::new(&self.compiler, &tree).pinned())?;
+            let budget = self.session.options().budget;
+            cpu::contest(self.session, &self.compiler, &executable, Samples::default(), budget)?.describe(&mut design);
+        }
+        design.flags = [self.source.flags(false), self.source.added_flags(&self.making.flags)].concat();
+        design
+            .flags
+            .extend(tree.flags.last().filter(|last| *last == NO_CONTRACTION && !design.flags.contains(last)).cloned());
+        design.note_evidence();
+        let folder = cpu::folder(self.name, original.recipe.tree, &tree, &self.compiler, &[])?;
+        Ok((design, folder))
+    }
+}

@@ -1,0 +1,125 @@
+//! One version of the user's program, and what is worked out from it once.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use bstr::ByteSlice;
+use hotloop_analysis::FpMode;
+use hotloop_ir::{LoopId, Program};
+use hotloop_runner::Tree;
+use hotloop_source::query::{Entity, ItemId};
+use hotloop_source::versions::{Changes, History, Settings, Snapshot, Version};
+use hotloop_source::{Files, Model};
+
+use crate::Error;
+
+pub struct Source {
+    pub history: Arc<History>,
+    pub snapshot: Arc<Snapshot>,
+    pub fp: FpMode,
+    program: OnceLock<Program>,
+}
+
+pub fn is_for_linking(flag: &str) -> bool {
+    flag.len() > 2 && ["-l", "-L", "-Wl,"].iter().any(|prefix| flag.starts_with(prefix))
+}
+
+/// What turns OpenMP on in a program that was analysed with `flags`.
+pub fn openmp_flags(files: &Files, flags: &[String]) -> Vec<String> {
+    if flags.iter().any(|flag| flag == "-fopenmp" || flag.starts_with("-fopenmp=")) {
+        return Vec::new();
+    }
+    // The analysis has not seen the code that this macro lets in.
+    let is_tested = files.iter().any(|(_, file)| file.bytes().contains_str("_OPENMP"));
+    ["-fopenmp"].into_iter().chain(is_tested.then_some("-U_OPENMP")).map(String::from).collect()
+}
+
+impl Source {
+    /// `flags` are for compiling and linking.
+    pub fn read(sources: &[PathBuf], flags: Vec<String>, fp: FpMode) -> Result<Arc<Source>, Error> {
+        let folder =
+            std::env::current_dir().map_err(hotloop_runner::Error::io("find", Path::new("the working folder")))?;
+        let (history, snapshot) = History::new(sources, Settings { folder, flags, fp: fp.to_string() })?;
+        Ok(Arc::new(Source { history: Arc::new(history), snapshot, fp, program: OnceLock::new() }))
+    }
+
+    /// The head of a version store.
+    pub fn load(store: &Path) -> Result<Arc<Source>, Error> {
+        let (history, head) = History::open(store)?;
+        let (snapshot, fp) = (history.checkout(head)?, history.settings.fp.parse().map_err(Error::Refused)?);
+        Ok(Arc::new(Source { history: Arc::new(history), snapshot, fp, program: OnceLock::new() }))
+    }
+
+    fn sibling(&self, snapshot: Arc<Snapshot>) -> Arc<Source> {
+        Arc::new(Source { history: self.history.clone(), snapshot, fp: self.fp, program: OnceLock::new() })
+    }
+
+    pub fn commit(&self, changes: &Changes, message: &str) -> Result<Arc<Source>, Error> {
+        Ok(self.sibling(self.history.commit(&self.snapshot, changes, message)?))
+    }
+
+    pub fn checkout(self: &Arc<Source>, number: u32) -> Result<Arc<Source>, Error> {
+        Ok(if number == self.number() { self.clone() } else { self.sibling(self.history.checkout(number)?) })
+    }
+
+    pub fn number(&self) -> u32 {
+        self.snapshot.version.number
+    }
+
+    pub fn model(&self) -> &Model {
+        &self.snapshot.model
+    }
+
+    pub fn program(&self) -> &Program {
+        self.program.get_or_init(|| hotloop_ir::lower(self.model()))
+    }
+
+    /// The user's flags for compiling, or those for linking.
+    pub fn flags(&self, for_linking: bool) -> Vec<String> {
+        self.history.settings.flags.iter().filter(|flag| is_for_linking(flag) == for_linking).cloned().collect()
+    }
+
+    /// `extra`, after what turns OpenMP on if this version has directives that the original lacks.
+    pub fn added_flags(&self, extra: &[String]) -> Vec<String> {
+        let count = |version: &Version, text: &[u8]| {
+            version.files.values().map(|file| file.find_iter(text).count()).sum::<usize>()
+        };
+        let original = self.history.version(0).ok();
+        let mut directives =
+            self.model().pragmas().iter().filter(|it| it.is_openmp()).map(|it| self.model().files().text(it.span));
+        let has_new = directives
+            .any(|text| original.as_ref().is_none_or(|it| count(&self.snapshot.version, text) > count(it, text)));
+        let openmp = has_new.then(|| openmp_flags(self.model().files(), &[&self.flags(false), extra].concat()));
+        openmp.into_iter().flatten().chain(extra.iter().cloned()).collect()
+    }
+
+    /// With [`Source::added_flags`].
+    pub fn tree(&self, extra: &[String]) -> Result<Tree, Error> {
+        let (linking, compiling) = self.added_flags(extra).into_iter().partition(|flag| is_for_linking(flag));
+        Ok(Tree::new(self.program(), &[self.flags(false), compiling].concat(), &[self.flags(true), linking].concat())?)
+    }
+
+    pub fn loop_item(&self, id: LoopId) -> Option<ItemId> {
+        let (outline, span) = (&self.snapshot.outline, self.program()[id].span);
+        outline.ids().find(|&item| outline[item].span == span && outline[item].entity.is(Entity::Loop))
+    }
+
+    pub fn loop_id(&self, item: ItemId) -> Option<LoopId> {
+        let item = Some(&self.snapshot.outline[item]).filter(|item| item.entity.is(Entity::Loop))?;
+        self.program().loop_ids().find(|&id| self.program()[id].span == item.span)
+    }
+
+    /// Writes the sources and headers to `folder` as they lie to each other, unless that replaces the user's own.
+    pub fn export(&self, folder: &Path) -> Result<Vec<PathBuf>, Error> {
+        let tree = self.tree(&[])?;
+        let targets: Vec<PathBuf> = tree.files().map(|(path, _)| folder.join(path)).collect();
+        let is_users = |target: &&PathBuf| {
+            tree.files().any(|(path, _)| same_file::is_same_file(target, tree.origin.join(path)).unwrap_or(false))
+        };
+        if let Some(file) = targets.iter().find(is_users) {
+            return Err(Error::Refused(format!("{} is one of the sources; export to another folder", file.display())));
+        }
+        tree.write(&std::path::absolute(folder).map_err(hotloop_runner::Error::io("find", folder))?)?;
+        Ok(targets)
+    }
+}
