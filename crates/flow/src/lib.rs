@@ -6,6 +6,7 @@ mod cpu;
 pub mod engine;
 mod event;
 mod guess;
+pub mod judge;
 mod options;
 mod proposal;
 mod publish;

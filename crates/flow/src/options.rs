@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use hotloop_analysis::FpMode;
 
+use crate::judge::Terms;
+
 #[derive(Clone, Debug)]
 pub struct Options {
     pub sources: Vec<PathBuf>,
@@ -34,6 +36,12 @@ pub struct Options {
     pub output: PathBuf,
     /// Leaves the scratch folder in place, and names it in a [`crate::Event::Note`].
     pub keep_scratch: bool,
+}
+
+impl Options {
+    pub fn terms(&self) -> Terms {
+        Terms { fp: self.fp, tolerance: self.tolerance }
+    }
 }
 
 impl Default for Options {

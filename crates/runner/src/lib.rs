@@ -7,6 +7,7 @@ mod compiler;
 mod error;
 mod machine;
 mod paths;
+pub mod probe;
 mod process;
 mod profile;
 mod remarks;

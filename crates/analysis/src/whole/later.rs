@@ -228,7 +228,7 @@ impl<'a, 'p> Search<'a, 'p> {
     }
 }
 
-fn runs_unseen_code(stmt: &Stmt) -> bool {
+pub fn runs_unseen_code(stmt: &Stmt) -> bool {
     match &stmt.kind {
         StmtKind::Call(Call { callee: Callee::External { effects, .. }, .. }) => {
             matches!(effects, Effects::Unknown | Effects::Terminates | Effects::AssertedPure)

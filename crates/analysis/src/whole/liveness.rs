@@ -1,10 +1,11 @@
 //! Whether a variable's value may still be read.
 
-use hotloop_ir::{ArgumentUse, Expr, ExprKind, Header, Node, Place, Region, Stmt, StmtKind, VarId};
+use hotloop_ir::{ArgumentUse, Expr, ExprKind, FunctionId, Header, Node, Place, Region, Stmt, StmtKind, VarId};
+use hotloop_source::Span;
 
 use super::WholeProgram;
 use super::later::{Event, Point, Search};
-use super::usage::{addressed_var, argument_use, as_call, each_own_node, each_stmt, is_read, target};
+use super::usage::{addressed_var, argument_use, as_call, each_own_node, each_stmt, is_read, is_within, target};
 
 pub fn is_live_after(whole: &WholeProgram, region: &Region, var: VarId) -> bool {
     let usage = &whole.usage;
@@ -34,6 +35,17 @@ pub fn is_live_after(whole: &WholeProgram, region: &Region, var: VarId) -> bool 
     each_stmt(usage.body(region.function), &mut |stmt| is_found |= is_the_loop(stmt));
     let event = |point| reading(point, var, is_static);
     !is_found || Search::new(usage, is_static, &event).hits_after(region.function, &leaves)
+}
+
+/// Whether a statement outside `span` may read by name what those of `function` within it leave in the scalar `var`.
+pub fn is_named_after(whole: &WholeProgram, function: FunctionId, span: Span, var: VarId) -> bool {
+    let is_static = whole.usage.is_static(var);
+    let is_inside = |point| {
+        let (Point::Run(stmt) | Point::Repeat(stmt) | Point::Arm(stmt, _) | Point::Leave(stmt)) = point;
+        is_within(stmt, span)
+    };
+    let event = |point| if is_inside(point) { Event::Nothing } else { reading(point, var, is_static) };
+    Search::new(&whole.usage, is_static, &event).hits_after(function, &is_inside)
 }
 
 /// A read of `var` by name is a hit, and a write of all of it is a reset.

@@ -20,10 +20,12 @@ use std::collections::HashMap;
 use std::sync::{Mutex, OnceLock};
 
 use hotloop_ir::{Expr, FunctionId, Program, Region, VarId};
+use hotloop_source::Span;
 
 use added::Added;
 use constants::Constants;
 use pointers::Pointers;
+pub use pointers::{Content, Data, Member, Reach, Role, Shape};
 use sizes::Size;
 use usage::Usage;
 
@@ -83,6 +85,11 @@ impl<'p> WholeProgram<'p> {
     /// Whether what `pointer` leads into may be read anywhere but inside the region's loop.
     pub fn is_read_elsewhere(&self, region: &Region, pointer: &Expr) -> bool {
         self.pointers.is_read_elsewhere(region, pointer)
+    }
+
+    /// The data that `roots` lead to, each with what it is to the statements of `function` within `span`.
+    pub fn data_after(&self, function: FunctionId, span: Span, roots: &[VarId]) -> Data {
+        pointers::data_after(self, function, span, roots)
     }
 
     /// The value of an integer variable that is sure to hold one constant whenever the region's loop runs.

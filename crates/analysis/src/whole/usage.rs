@@ -6,6 +6,7 @@ use hotloop_ir::{
     ArgumentUse, BinaryOp, Call, Callee, Effects, Expr, ExprKind, FunctionId, FunctionKind, Node, Place, PlaceKind,
     Program, Reach, Stmt, StmtKind, Storage, VarId, walk,
 };
+use hotloop_source::Span;
 
 /// A statement, and the function that it is in.
 #[derive(Clone, Copy)]
@@ -218,6 +219,10 @@ pub fn each_own_node<'a>(stmt: &'a Stmt, each: &mut dyn FnMut(Node<'a>)) {
             child.walk(each);
         }
     });
+}
+
+pub fn is_within(stmt: &Stmt, span: Span) -> bool {
+    stmt.origin.span.is_some_and(|own| span.contains(own))
 }
 
 pub fn as_call(stmt: &Stmt) -> Option<&Call> {

@@ -7,11 +7,11 @@ use hotloop_targets::cpu::Knobs;
 
 use super::Session;
 use super::contest::{Contest, contest, time_in_turns};
-use super::harness::first_error;
 use super::lab::in_parallel;
 use super::search::{LEAST_GAIN, Pick};
 use super::tune::Tuning;
 use crate::Error;
+use crate::judge::failure_clause;
 
 /// Chosen loops, by their index, each with how it is written.
 type Picks = Vec<(usize, Pick)>;
@@ -134,13 +134,7 @@ fn try_designs(session: &Session, drafts: Vec<(usize, Picks)>) -> Result<Vec<Des
                 let verdict = session.expectation.as_ref().map(|expectation| expectation.check(&outcome));
                 verdict.and_then(Result::err).map(|difference| difference.0)
             }
-            Err(hotloop_runner::Error::DoesNotBuild { log, .. }) => {
-                Some(format!("it does not compile: {}", first_error(&log)))
-            }
-            Err(error @ (hotloop_runner::Error::Interrupted | hotloop_runner::Error::Io(_))) => {
-                return Err(error.into());
-            }
-            Err(error) => error.to_string().lines().next().map(String::from),
+            Err(error) => Some(failure_clause(error)?),
         };
         let verdict =
             design.rejection.as_ref().map_or("matches the reference".into(), |why| format!("is rejected: {why}"));

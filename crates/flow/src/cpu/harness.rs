@@ -12,6 +12,7 @@ use hotloop_transform::watch::copy_name;
 use super::choose::HotLoop;
 use super::lab::Lab;
 use super::search::FIRST_CANDIDATE;
+use crate::judge::first_error;
 
 /// A harness's text, before any compiler has seen it.
 #[derive(Clone)]
@@ -109,11 +110,4 @@ impl Draft {
             supports.remove(&variant);
         }
     }
-}
-
-/// The words of a compiler's first error, without its place.
-pub fn first_error(diagnostics: &str) -> String {
-    let error = diagnostics.lines().find_map(|line| line.split_once("error: ")).map(|(_, words)| words);
-    let undefined = diagnostics.lines().find_map(|line| line.find("undefined reference").map(|at| &line[at..]));
-    undefined.or(error).or(diagnostics.lines().next()).unwrap_or_default().trim().into()
 }

@@ -4,7 +4,6 @@ mod choose;
 mod conclude;
 mod contest;
 mod design;
-mod expectation;
 mod harness;
 mod lab;
 mod named;
@@ -29,7 +28,6 @@ pub use named::functions_named;
 
 use self::choose::HotLoop;
 use self::design::Design;
-use self::expectation::Expectation;
 use self::lab::Lab;
 use self::named::named_loops;
 use self::original::Original;
@@ -37,6 +35,7 @@ use self::stages::Stage;
 use self::tune::Tuning;
 use crate::source::openmp_flags;
 use crate::{Error, Event, Listener, LoopResult, Options, Source};
+use crate::judge::Expectation;
 
 pub struct Ground {
     source: Arc<Source>,

@@ -5,15 +5,15 @@ use std::time::{Duration, Instant};
 use hotloop_analysis::FpMode;
 use hotloop_ir::{Node, Type};
 use hotloop_runner::replay::{self, Next, Role};
-use hotloop_runner::{Closeness, Ending, Executable, Outcome, compare};
+use hotloop_runner::{Closeness, Ending, Executable, Outcome};
 
 use super::Session;
 use super::choose::Heat;
-use super::expectation::Expectation;
 use super::harness::Draft;
 use super::search::original_trial;
-use super::tune::{later_entries, tolerances};
+use super::tune::later_entries;
 use crate::Error;
+use crate::judge::Expectation;
 
 /// Named loops are profiled only in a run this long, where it matters how long each takes.
 const WORTH_PROFILING: Duration = Duration::from_millis(200);
@@ -97,26 +97,15 @@ pub fn record_reference(session: &mut Session) -> Result<(), Error> {
 
     let mut expectation = Expectation { reference, closeness: closeness(session), unstable: None };
     let Some(Original { executable, outcome: first, .. }) = &session.original else { return Ok(()) };
-    // Two builds that agree show that the program repeats itself, which saves a run.
-    if expectation.check(first).is_err() {
+    let run_again = || {
         session.status("running the original again");
-        let second = session.lab.run(executable, limit)?;
-        if let Err(difference) = compare(first, &second, Closeness::Exact) {
-            session.notes.push(format!(
-                "Two runs of the original differ: {difference}. Such lines are left out when designs are compared with it."
-            ));
-            session.hot.iter_mut().for_each(|hot| (hot.has_saved_results, hot.has_whole_results) = (false, false));
-            expectation.unstable = Some([first.clone(), second]);
-        }
+        session.lab.run(executable, limit)
+    };
+    if let Some(note) = expectation.allow_for_chance(first, run_again)? {
+        session.notes.push(note);
+        session.hot.iter_mut().for_each(|hot| (hot.has_saved_results, hot.has_whole_results) = (false, false));
     }
     match expectation.check(first) {
-        Err(_) if expectation.reference.ending != first.ending => {
-            return Err(Error::Refused(format!(
-                "the program ends with {} in one build and with {} in another, so designs can't be checked against it\n\
-                 Look for the fault with a build that has -g -fsanitize=address,undefined.",
-                first.ending, expectation.reference.ending
-            )));
-        }
         Err(difference) if session.is_contracted => session.forbid_contraction(&difference.0),
         Err(difference) => session.notes.push(format!(
             "Designs give the results of the original built with -ffp-contract=off. In your own build, {difference}."
@@ -131,8 +120,5 @@ pub fn record_reference(session: &mut Session) -> Result<(), Error> {
 fn closeness(session: &Session) -> Closeness {
     let is_float = &mut |node: Node| matches!(node, Node::Expr(expr) if expr.ty == Type::FLOAT);
     let has_float = session.hot.iter().any(|hot| hot.has_node(is_float));
-    match session.options.fp {
-        FpMode::Exact => Closeness::Exact,
-        _ => Closeness::WithinTypical(tolerances(session.options)[usize::from(!has_float)]),
-    }
+    session.options.terms().closeness(has_float, true)
 }

@@ -2,7 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use hotloop_analysis::FpMode;
 use hotloop_ir::Node;
 use hotloop_runner::replay::{self, Entry, Next};
 
@@ -11,7 +10,7 @@ use super::choose::{Heat, HotLoop};
 use super::harness::{Draft, Harness};
 use super::lab::in_parallel;
 use super::search::{FIRST_CANDIDATE, LEAST_GAIN, Search, Sensitive, Terms};
-use crate::{Error, Options};
+use crate::Error;
 
 /// A longer budget is as good as none, and adding it to the time could overflow.
 const LONGEST_BUDGET: Duration = Duration::from_secs(1 << 24);
@@ -24,15 +23,6 @@ const MOST_VISITS: u32 = 14;
 pub struct Tuning {
     pub compiler: usize,
     pub searches: Vec<Search>,
-}
-
-/// For `float`, and for wider types.
-pub fn tolerances(options: &Options) -> [f64; 2] {
-    match (options.fp, options.tolerance) {
-        (FpMode::Exact, _) => [0.0; 2],
-        (_, Some(tolerance)) => [tolerance; 2],
-        (_, None) => [1e-4, 1e-9],
-    }
 }
 
 pub fn tune(session: &mut Session) -> Result<(), Error> {
@@ -211,7 +201,7 @@ impl<'r, 'p> Replay<'r, 'p> {
         let (part, now) = (share(site) / unfinished.map(share).sum::<f64>(), Instant::now());
         let [deadline, refining_deadline] = self.ends.map(|end| now + end.saturating_duration_since(now).mul_f64(part));
         Terms {
-            tolerances: tolerances(session.options),
+            tolerances: session.options.terms().tolerances(),
             is_contracted: session.is_contracted && session.hot[site].has_node(is_float),
             has_saved_results: session.is_contracted && session.hot[site].has_saved_results,
             has_whole_results: session.hot[site].has_whole_results,

@@ -53,12 +53,24 @@ static void *set_live(void *memory, int is_live) {
 void *__libc_malloc(size_t), *__libc_calloc(size_t, size_t), *__libc_realloc(void *, size_t);
 void *__libc_memalign(size_t, size_t), __libc_free(void *);
 
+/* With FRESH_BYTE, new memory past its first `kept` bytes reads the same in every run. Huge blocks come as zeros. */
+static void *fresh(void *memory, size_t kept) {
+#ifdef FRESH_BYTE
+  size_t size = malloc_usable_size(memory);
+  if (kept < size && size < (size_t)256 << 20) memset((char *)memory + kept, FRESH_BYTE, size - kept);
+#endif
+  return set_live(memory, 1);
+}
+
 /* Weak, since a program may bring its own allocator. */
 #define WEAK __attribute__((weak))
-WEAK void *malloc(size_t size) { return set_live(__libc_malloc(size), 1); }
+WEAK void *malloc(size_t size) { return fresh(__libc_malloc(size), 0); }
 WEAK void *calloc(size_t count, size_t size) { return set_live(__libc_calloc(count, size), 1); }
-WEAK void *realloc(void *old, size_t size) { return set_live(__libc_realloc(set_live(old, 0), size), 1); }
-WEAK void *memalign(size_t alignment, size_t size) { return set_live(__libc_memalign(alignment, size), 1); }
+WEAK void *realloc(void *old, size_t size) {
+  size_t kept = malloc_usable_size(old);
+  return fresh(__libc_realloc(set_live(old, 0), size), kept);
+}
+WEAK void *memalign(size_t alignment, size_t size) { return fresh(__libc_memalign(alignment, size), 0); }
 WEAK void *aligned_alloc(size_t alignment, size_t size) { return memalign(alignment, size); }
 WEAK int posix_memalign(void **out, size_t alignment, size_t size) {
   return (*out = memalign(alignment, size)) ? 0 : ENOMEM;

@@ -16,14 +16,25 @@
 
 enum { MICRO = 1000000, GROWING_READINGS = 40, LONG_READINGS = 10000 };
 static const int64_t EPOCH = INT64_C(1700000000) * MICRO;
+static int64_t readings, now;
 
 /* Microseconds since the start. The steps grow from 10 ms to a minute, which ends both a loop that waits for a time and
  * one that repeats its work until a single measurement is long enough. Later they shrink, so that nothing overflows. */
 static int64_t elapsed(void) {
-    static int64_t readings, now;
     int64_t reading = __atomic_fetch_add(&readings, 1, __ATOMIC_RELAXED), step = 10000;
     for (int64_t i = 0; reading < LONG_READINGS && i < reading && i < GROWING_READINGS; i++) step += step / 4;
     return __atomic_add_fetch(&now, step, __ATOMIC_RELAXED);
+}
+
+/* The readings between these two calls leave no trace, so that an added timer does not move the program's own. */
+static __thread int64_t kept_readings, kept_now, keeps;
+
+void hl_clock_keep(void) {
+    if (!keeps++) kept_readings = readings, kept_now = now;
+}
+
+void hl_clock_restore(void) {
+    if (keeps && !--keeps) readings = kept_readings, now = kept_now;
 }
 
 static struct timeval as_timeval(int64_t micros) { return (struct timeval){micros / MICRO, micros % MICRO}; }

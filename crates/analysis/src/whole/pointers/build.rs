@@ -9,7 +9,7 @@ use hotloop_ir::{
 
 use super::cloning::cloned_functions;
 use super::graph::{ESCAPED, Graph, NULL, SetId, UNKNOWN, holds_pointers};
-use super::{Access, Context, Nest, Pointers};
+use super::{Access, Context, Nest, Pointers, Step};
 use crate::whole::usage::{Site, Usage, is_null};
 
 #[derive(Clone, Copy)]
@@ -26,6 +26,7 @@ pub(super) struct Builder<'a, 'p> {
     pub program: &'p Program,
     pub found: Pointers<'p>,
     pub frame: Frame,
+    stmt: Option<&'p Stmt>,
     cloned: HashSet<FunctionId>,
     common_frames: HashMap<FunctionId, Frame>,
     waiting: Vec<Frame>,
@@ -47,6 +48,7 @@ impl<'p> Pointers<'p> {
             nests: Vec::new(),
             accesses: Vec::new(),
             accesses_of: HashMap::new(),
+            steps: HashMap::new(),
             byte_copied: Vec::new(),
             stores: Vec::new(),
         };
@@ -55,6 +57,7 @@ impl<'p> Pointers<'p> {
             program: usage.program,
             found,
             frame: Frame { function: usage.startup(), context: Context(0), result: NULL, nest: None },
+            stmt: None,
             cloned: cloned_functions(usage),
             common_frames: HashMap::new(),
             waiting: Vec::new(),
@@ -196,6 +199,7 @@ impl<'p> Builder<'_, 'p> {
 
     fn stmt(&mut self, stmt: &'p Stmt) {
         let site = Site { function: self.frame.function, stmt };
+        self.stmt = Some(stmt);
         match &stmt.kind {
             StmtKind::Assign(place, value) => {
                 let address = self.access(place, true);
@@ -236,6 +240,9 @@ impl<'p> Builder<'_, 'p> {
             Header::Counted(counter) => {
                 let ty = &self.program[counter.var].ty;
                 let address = self.var_address(self.frame.context, counter.var);
+                if self.usage.is_static(counter.var) {
+                    self.note_access(address, true, true);
+                }
                 self.assign(address, ty, &counter.start, None);
                 self.value(&counter.bound);
                 self.value(&counter.step);
@@ -258,6 +265,7 @@ impl<'p> Builder<'_, 'p> {
 
     fn call(&mut self, callee: FunctionId, call: &'p Call, site: Site<'p>) {
         let frame = self.frame_for(callee);
+        self.note_step(Step::Call(frame.context));
         let definition = &self.program[callee];
         for (position, arg) in call.args.iter().enumerate() {
             match definition.params.get(position) {
@@ -394,7 +402,12 @@ impl<'p> Builder<'_, 'p> {
     }
 
     pub fn note_access(&mut self, pointer: SetId, is_write: bool, is_by_name: bool) {
+        self.note_step(Step::Access(self.found.accesses.len()));
         self.found.accesses.push(Access { pointer, is_write, is_by_name, nest: self.frame.nest });
+    }
+
+    fn note_step(&mut self, step: Step) {
+        self.found.steps.entry(self.frame.context).or_default().extend(self.stmt.map(|stmt| (stmt, step)));
     }
 
     fn address(&mut self, place: &'p Place) -> SetId {

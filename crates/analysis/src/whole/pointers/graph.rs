@@ -312,6 +312,14 @@ impl<'p> Graph<'p> {
         self.parts[part.0 as usize].shape.as_ref()
     }
 
+    pub fn is_member(&self, part: PartId) -> bool {
+        self.parts[part.0 as usize].root != part
+    }
+
+    pub fn is_array(&self, part: PartId) -> bool {
+        self.parts[part.0 as usize].is_array
+    }
+
     pub fn is_punned(&self, part: PartId) -> bool {
         self.owner(part).is_punned
     }

@@ -2,17 +2,21 @@
 
 mod build;
 mod cloning;
+mod data;
 mod graph;
 mod library;
 mod query;
+mod uses;
 
 use std::collections::HashMap;
 
-use hotloop_ir::{FunctionId, LoopId, Type, VarId};
+use hotloop_ir::{FunctionId, LoopId, Stmt, Type, VarId};
 use hotloop_source::Span;
 
 pub use cloning::callees_first;
+pub use data::{Content, Data, Member, Reach, Shape, data_after};
 use graph::{Graph, ObjectId, PartId, SetId};
+pub use uses::Role;
 
 use super::usage::Site;
 
@@ -35,6 +39,14 @@ struct Access {
     nest: Option<usize>,
 }
 
+/// One thing that a statement does.
+#[derive(Clone, Copy)]
+enum Step {
+    /// By its position in `accesses`.
+    Access(usize),
+    Call(Context),
+}
+
 pub struct Pointers<'p> {
     graph: Graph<'p>,
     contexts: HashMap<FunctionId, Vec<Context>>,
@@ -44,6 +56,8 @@ pub struct Pointers<'p> {
     nests: Vec<Nest>,
     accesses: Vec<Access>,
     accesses_of: HashMap<ObjectId, Vec<usize>>,
+    /// In the order of the statements.
+    steps: HashMap<Context, Vec<(&'p Stmt, Step)>>,
     /// The types that `memcpy` copies, perhaps in part.
     byte_copied: Vec<Type>,
     /// Where pointers are stored, with the statement unless it copies them in bulk.

@@ -66,7 +66,7 @@ impl<'p> Pointers<'p> {
             && !pairs.iter().any(|(a, b)| a.iter().any(|a| b.iter().any(|b| meet(*a, *b))))
     }
 
-    fn overlap(&self, a: PartId, b: PartId) -> bool {
+    pub(super) fn overlap(&self, a: PartId, b: PartId) -> bool {
         self.graph.object_of(a) == self.graph.object_of(b)
             || (a == OUTSIDE && self.graph.has_escaped(b))
             || (b == OUTSIDE && self.graph.has_escaped(a))

@@ -3,6 +3,8 @@
 use bstr::{BString, ByteSlice};
 use hotloop_runner::{Closeness, Difference, Outcome, compare};
 
+use crate::Error;
+
 pub struct Expectation {
     pub reference: Outcome,
     pub closeness: Closeness,
@@ -11,10 +13,39 @@ pub struct Expectation {
 }
 
 impl Expectation {
+    /// Holds `first`, another run of the original, against the reference. Gives a note if runs differ by themselves.
+    pub fn allow_for_chance(
+        &mut self,
+        first: &Outcome,
+        run_again: impl FnOnce() -> hotloop_runner::Result<Outcome>,
+    ) -> Result<Option<String>, Error> {
+        // Two runs that agree show that the program repeats itself, which saves a third.
+        if self.check(first).is_ok() {
+            return Ok(None);
+        }
+        let second = run_again()?;
+        if self.reference.ending != first.ending {
+            return Err(Error::Refused(format!(
+                "the program ends with {} in one build and with {} in another, so designs can't be checked against it\n\
+                 Look for the fault with a build that has -g -fsanitize=address,undefined.",
+                first.ending, self.reference.ending
+            )));
+        }
+        let Err(difference) = compare(first, &second, Closeness::Exact) else { return Ok(None) };
+        self.unstable = Some([first.clone(), second]);
+        Ok(Some(format!(
+            "Two runs of the original differ: {difference}. Such lines are left out when designs are compared with it."
+        )))
+    }
+
     pub fn check(&self, actual: &Outcome) -> Result<(), Difference> {
+        self.check_within(actual, self.closeness)
+    }
+
+    pub fn check_within(&self, actual: &Outcome, closeness: Closeness) -> Result<(), Difference> {
         match &self.unstable {
-            Some(runs) => compare(&stable_part(&self.reference, runs), &stable_part(actual, runs), self.closeness),
-            None => compare(&self.reference, actual, self.closeness),
+            Some(runs) => compare(&stable_part(&self.reference, runs), &stable_part(actual, runs), closeness),
+            None => compare(&self.reference, actual, closeness),
         }
     }
 }
