@@ -55,8 +55,7 @@ impl Survey {
         let is_steady = |pair: &&FunctionPair| (0..2).all(|side| !callees[side].contains(&pair.spans[side]));
         let (mut wide, mut narrow) = (Vec::new(), Vec::new());
         for pair in all.functions.iter().filter(is_steady).filter(|pair| chooser.is_affected(pair.spans[0])) {
-            let is_main =
-                versions[0].function_at(pair.spans[0]).is_some_and(|id| versions[0].program[id].name == "main");
+            let is_main = versions[0].function_at(pair.spans[0]).is_some_and(|id| versions[0].is_main(id));
             let cover = chooser.cover(&pair.rows).filter(|spans| is_main || chooser.loops(spans[0]));
             wide.extend(cover.map(|spans| (pair, spans, true)));
             let mut near = Vec::new();

@@ -110,7 +110,7 @@ impl Court<'_, '_> {
             let reason = match around.clone().next() {
                 None => "it leaves no result that both versions can name",
                 Some(_) if around.any(Finding::has_compared) => continue,
-                Some(_) => "the program did not get past it with any on one thread",
+                Some(_) => "on this input it leaves none, or is only left by a jump or while threads run",
             };
             out.notes.push(format!("No data were compared for the change at {}: {reason}.", self.place(change.span)));
         }

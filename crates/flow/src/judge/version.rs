@@ -84,6 +84,10 @@ impl<'b> Version<'b> {
         (0..self.program.functions.len() as u32).map(FunctionId)
     }
 
+    pub fn is_main(&self, function: FunctionId) -> bool {
+        self.program[function].name == "main" && self.program[function].qualifier.is_empty()
+    }
+
     /// `None` where the text stands for several, as a template may.
     pub fn function_at(&self, span: Span) -> Option<FunctionId> {
         let mut found = self.function_ids().filter(|id| self.program[*id].span == span);
@@ -123,6 +127,8 @@ impl<'b> Version<'b> {
             var.name == "this" || var.span.is_some_and(|own| self.program.files.text(own).contains_str(&var.name))
         };
         let mut locals: Vec<_> = vars().filter(|(_, var)| is_named(var) && is_in_scope(var)).collect();
+        // The command line is no result, though any unknown call might write it.
+        locals.retain(|(id, _)| !(self.is_main(function) && self.program[function].params.contains(id)));
         locals.sort_by_key(|(_, var)| var.span);
         found.extend(locals.into_iter().map(|(id, var)| (var.name.clone(), (id, var.name.clone()))));
         found

@@ -20,6 +20,10 @@ struct Options<'o> {
 
 const USUAL: Options = Options { flags: &["-fopenmp", "-ffp-contract=off"], compares_data: true };
 
+fn shareable<T: Send + Sync + 'static>(value: T) -> T {
+    value
+}
+
 fn with_judge(name: &str, fp: FpMode, work: impl FnOnce(Check)) {
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/judge/programs").join(name);
     let (text, scratch) = (std::fs::read_to_string(&source).unwrap(), tempfile::tempdir().unwrap());
@@ -39,7 +43,7 @@ fn with_judge(name: &str, fp: FpMode, work: impl FnOnce(Check)) {
     };
     let (tree, model, program) = &load(&[]);
     let original = Bench { model, program, recipe: Recipe::new(&compilers[0], tree), builder, sandbox, limit };
-    let judge = Judge::new(&original, Terms { fp, tolerance: None }).unwrap();
+    let judge = shareable(Judge::new(&original, Terms { fp, tolerance: None }).unwrap());
     work(&|edits, options| {
         let (tree, model, program) = &load(edits);
         // The C++ program also shows that the two versions may have different compilers.
