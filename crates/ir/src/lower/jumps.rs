@@ -138,8 +138,8 @@ impl Body<'_, '_> {
             matches!(self.model[node].kind, NodeKind::Case | NodeKind::Default)
                 && self.model.ancestors(node).find(|&outer| self.model[outer].kind == NodeKind::Switch) == Some(id)
         };
-        let is_regular =
-            self.model.descendants(cases).filter(owned).count() == arms.iter().map(|arm| arm.labels.len()).sum();
+        let is_regular = self.model.descendants(cases).filter(owned).count()
+            == arms.iter().map(|arm| arm.labels.len()).sum::<usize>();
         self.with_target(NodeKind::Break, id, |body| {
             if !is_regular {
                 let mentions = body.variables_in(id);
