@@ -33,9 +33,9 @@ use self::named::named_loops;
 use self::original::Original;
 use self::stages::Stage;
 use self::tune::Tuning;
+use crate::judge::Expectation;
 use crate::source::openmp_flags;
 use crate::{Error, Event, Listener, LoopResult, Options, Source};
-use crate::judge::Expectation;
 
 pub struct Ground {
     source: Arc<Source>,
