@@ -11,12 +11,11 @@ use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
 
 use clap::Parser;
+use hotloop_source::STACK_BYTES;
 
 /// Its text is the whole message for the user.
 type Failure = Box<dyn std::error::Error>;
 
-/// Syntax trees are walked by recursion, and generated code nests deeply.
-const STACK_BYTES: usize = 512 << 20;
 const INTERRUPTED: u8 = 130;
 
 /// Makes plain C and C++ faster, and shows that it is still right.

@@ -36,10 +36,8 @@ pub fn run(args: Args) -> Result<(), Failure> {
         let rows: Vec<Map<String, Value>> = table.rows.iter().map(row).collect();
         return print(&format!("{:#}\n", json!({"labels": table.labels, "rows": rows})));
     }
-    let mut lines = vec![table.labels.clone()];
-    lines.extend(table.rows.iter().map(|row| row.iter().map(|id| outline[*id].summary(files)).collect()));
-    let count = table.rows.len();
-    print(&format!("{}{count} {}\n", hotloop_report::table(&lines), if count == 1 { "match" } else { "matches" }))
+    let rows = table.rows.iter().map(|row| row.iter().map(|id| outline[*id].summary(files)).collect());
+    print(&format!("{}\n", hotloop_report::matches(&table.labels, rows)))
 }
 
 fn entities() -> String {

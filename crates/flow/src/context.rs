@@ -47,13 +47,16 @@ pub struct PathState {
     designs: Vec<usize>,
 }
 
+/// A version, the flags after the user's, and the compiler.
+type WorkshopKey = (u32, Vec<String>, Option<String>);
+
 pub struct Context {
     pub options: Options,
     pub path: PathState,
     original: Arc<Source>,
     listener: Listener,
     /// For each version and way of building that the built-in tasks have worked on.
-    workshops: Vec<((u32, Vec<String>, Option<String>), Workshop)>,
+    workshops: Vec<(WorkshopKey, Workshop)>,
     pub(crate) judge: Option<crate::judge::Judge>,
     designs: Vec<(DesignResult, Folder)>,
     pub(crate) loops: Option<Vec<LoopResult>>,

@@ -1,16 +1,13 @@
 //! Makes a design of a program that tasks have edited: checks it against the original, and times the two.
 
-use hotloop_analysis::FpMode;
 use hotloop_runner::{Bench, Compiler, Recipe, Samples};
 
 use crate::context::{Context, Making};
 use crate::cpu::{self, Session};
 use crate::engine::Journey;
-use crate::judge::Judge;
+use crate::judge::{Judge, NO_CONTRACTION};
 use crate::publish::Folder;
 use crate::{DesignResult, Error, Event, RewriteResult, Source, Status};
-
-const NO_CONTRACTION: &str = "-ffp-contract=off";
 
 /// Records the design of the path as it stands.
 pub fn record(context: &mut Context, suffix: Option<&str>, rewrites: Vec<RewriteResult>) -> Result<(), Error> {
@@ -39,9 +36,7 @@ struct Proposal<'a, 'p> {
 impl Proposal<'_, '_> {
     fn assess(mut self, judge: &mut Option<Judge>, notes: &mut Vec<String>) -> Result<(DesignResult, Folder), Error> {
         let original = self.session.bench();
-        if self.source.fp == FpMode::Exact {
-            self.making.flags.push(NO_CONTRACTION.into());
-        }
+
         let mut tree = self.source.tree(&self.making.flags)?;
         let mut design = DesignResult::new(self.name, &self.making.target, &self.making.model, &self.compiler.name);
         if self.making.runs_here {
@@ -56,7 +51,8 @@ impl Proposal<'_, '_> {
             };
             let mut judgement = check(&tree)?;
             if judgement.needs_no_contraction {
-                tree.flags.push(NO_CONTRACTION.into());
+                self.making.flags.push(NO_CONTRACTION.into());
+                tree = self.source.tree(&self.making.flags)?;
                 judgement = check(&tree)?;
             }
             notes.extend(judgement.notes);
@@ -74,10 +70,8 @@ impl Proposal<'_, '_> {
             let budget = self.session.options().budget;
             cpu::contest(self.session, &self.compiler, &executable, Samples::default(), budget)?.describe(&mut design);
         }
-        design.flags = [self.source.flags(false), self.source.added_flags(&self.making.flags)].concat();
-        design
-            .flags
-            .extend(tree.flags.last().filter(|last| *last == NO_CONTRACTION && !design.flags.contains(last)).cloned());
+        design.flags = [self.source.flags(false), self.source.build_flags(&self.making.flags)].concat();
+
         design.note_evidence();
         let folder = cpu::folder(self.name, original.recipe.tree, &tree, &self.compiler, &[])?;
         Ok((design, folder))

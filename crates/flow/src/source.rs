@@ -12,6 +12,7 @@ use hotloop_source::versions::{Changes, History, Settings, Snapshot, Version};
 use hotloop_source::{Files, Model};
 
 use crate::Error;
+use crate::judge::NO_CONTRACTION;
 
 pub struct Source {
     pub history: Arc<History>,
@@ -93,9 +94,14 @@ impl Source {
         openmp.into_iter().flatten().chain(extra.iter().cloned()).collect()
     }
 
-    /// With [`Source::added_flags`].
+    /// [`Source::added_flags`], and what keeps every bit if that is asked for.
+    pub fn build_flags(&self, extra: &[String]) -> Vec<String> {
+        self.added_flags(extra).into_iter().chain((self.fp == FpMode::Exact).then(|| NO_CONTRACTION.into())).collect()
+    }
+
+    /// With [`Source::build_flags`].
     pub fn tree(&self, extra: &[String]) -> Result<Tree, Error> {
-        let (linking, compiling) = self.added_flags(extra).into_iter().partition(|flag| is_for_linking(flag));
+        let (linking, compiling) = self.build_flags(extra).into_iter().partition(|flag| is_for_linking(flag));
         Ok(Tree::new(self.program(), &[self.flags(false), compiling].concat(), &[self.flags(true), linking].concat())?)
     }
 

@@ -8,5 +8,5 @@ mod words;
 
 pub use html::write_html;
 pub use progress::Progress;
-pub use summary::{summary, table};
+pub use summary::{matches, summary};
 pub use verdicts::{LoopVerdict, diagnostics, verdicts_json};

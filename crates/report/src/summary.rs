@@ -105,8 +105,15 @@ fn conclusion(outcome: &Outcome, folder: &Path) -> String {
     text + &format!("  build   make -C {}\n  report  {}\n", quoted("best"), quoted("report.html"))
 }
 
+/// The rows of a query, and their number.
+pub fn matches(labels: &[String], rows: impl Iterator<Item = Vec<String>>) -> String {
+    let lines: Vec<Vec<String>> = std::iter::once(labels.to_vec()).chain(rows).collect();
+    let count = lines.len() - 1;
+    format!("{}{count} {}", table(&lines), if count == 1 { "match" } else { "matches" })
+}
+
 /// Nothing, if there is only the heading.
-pub fn table<Row: AsRef<[String]>>(rows: &[Row]) -> String {
+fn table<Row: AsRef<[String]>>(rows: &[Row]) -> String {
     if rows.len() < 2 {
         return String::new();
     }

@@ -68,6 +68,8 @@ pub struct Executable {
     pub path: PathBuf,
     /// The loops that the compiler says it vectorised, as paths and lines in the tree that was built.
     pub vectorised: BTreeSet<(PathBuf, u32)>,
+    /// What the compiler printed.
+    pub log: String,
     /// Sources that it reads as it runs, by the paths of the user's files that they stand for.
     pub(crate) kernels: Vec<(PathBuf, BString)>,
 }
@@ -83,7 +85,7 @@ impl Executable {
 #[derive(Clone)]
 struct Object {
     path: PathBuf,
-    vectorised: Vec<(PathBuf, u32)>,
+    log: String,
 }
 
 pub struct Builder {
@@ -139,7 +141,8 @@ impl Builder {
         self.invoke(link.args(["-ldl", "-o"]).arg(&path).current_dir(&top))?;
         let kernels = tree.files().filter(|(path, _)| is_opencl(path));
         let kernels = kernels.map(|(path, text)| (tree.origin.join(path), text.into())).collect();
-        Ok(Executable { path, kernels, vectorised: objects.into_iter().flat_map(|object| object.vectorised).collect() })
+        let log: String = objects.into_iter().map(|object| object.log).collect();
+        Ok(Executable { path, kernels, vectorised: remarks::vectorised_loops(&log).into_iter().collect(), log })
     }
 
     fn compile_source(&self, recipe: &Recipe, top: &Path, source: &Source) -> Result<Object> {
@@ -169,7 +172,7 @@ impl Builder {
         let object = slot.get_or_init(|| {
             let path = self.scratch.join(format!("{key:016x}.o"));
             let log = self.invoke(command.arg("-c").arg("-o").arg(&path))?;
-            Ok(Object { path, vectorised: remarks::vectorised_loops(&log) })
+            Ok(Object { path, log })
         });
         object.clone()
     }

@@ -23,7 +23,7 @@ pub use compare::{Closeness, Difference, compare};
 pub use compiler::{Compiler, Family};
 pub use error::{Error, Result};
 pub use machine::Machine;
-pub use process::{Ending, interrupt, was_interrupted};
+pub use process::{Ending, interrupt, resume, was_interrupted};
 pub use profile::{LoopProfile, Profile, profile};
 pub use run::{Outcome, Sandbox, Workload};
 pub use timing::{Samples, race};

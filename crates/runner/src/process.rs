@@ -25,6 +25,11 @@ pub fn interrupt() {
     INTERRUPTED.store(true, Ordering::Relaxed);
 }
 
+/// Ends an interruption.
+pub fn resume() {
+    INTERRUPTED.store(false, Ordering::Relaxed);
+}
+
 pub fn was_interrupted() -> bool {
     INTERRUPTED.load(Ordering::Relaxed)
 }

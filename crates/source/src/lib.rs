@@ -15,7 +15,7 @@ pub mod versions;
 
 pub use edit::{Edit, EditError, apply_edits};
 pub use files::{File, FileId, Files, Position, Span, is_opencl};
-pub use model::{Language, Model, ParseError, TranslationUnit, with_deep_stack};
+pub use model::{Language, Model, ParseError, STACK_BYTES, TranslationUnit, with_deep_stack};
 pub use patch::unified_diff;
 pub use pragma::Pragma;
 pub use tree::*;

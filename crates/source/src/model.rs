@@ -148,9 +148,11 @@ impl Model {
     }
 }
 
-/// Runs `work` on a stack that holds a recursion over the deepest tree that Clang accepts.
+/// A stack that holds a recursion over the deepest tree that Clang accepts.
+pub const STACK_BYTES: usize = 512 << 20;
+
+/// Runs `work` on a stack of [`STACK_BYTES`].
 pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    const STACK_BYTES: usize = 512 << 20;
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
         thread.expect("the system starts a thread").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))

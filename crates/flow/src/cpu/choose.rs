@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use hotloop_analysis::{Analyzer, FpMode, LoopFacts};
 use hotloop_ir::{LoopId, Node, Stmt, StmtKind};
 use hotloop_runner::replay::{MOST_SITES, MOST_VARIANTS};
+use hotloop_runner::{LoopProfile, Profile};
 use hotloop_targets::cpu::{Candidate, Guidance, Machine, candidates, schedules};
 use hotloop_transform::watch::Watch;
 
@@ -30,6 +31,17 @@ pub struct Heat {
 }
 
 impl Heat {
+    /// `seconds` is the whole run's.
+    pub fn of_profile(profile: Profile, seconds: f64) -> BTreeMap<LoopId, Heat> {
+        let heat = |LoopProfile { share, entries, trip_count, .. }| Heat {
+            share,
+            seconds: share * seconds,
+            entries,
+            trip_count,
+        };
+        profile.loops.into_iter().map(|(id, found)| (id, heat(found))).collect()
+    }
+
     pub fn seconds_per_entry(self) -> Option<f64> {
         Some(self.seconds / self.entries?.max(1) as f64)
     }

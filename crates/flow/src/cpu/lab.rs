@@ -69,7 +69,7 @@ impl Lab {
         let mut tree = self.tree.edited(&changes.edits)?;
         for header in headers {
             let path = program.files[header.beside].path.with_file_name(header.name);
-            changes.new_files.push((path, header.text.clone().into()));
+            changes.new_files.push((path, header.text.clone()));
             tree.add_beside(header.beside, header.name, header.text);
         }
         Ok((tree, changes))

@@ -161,9 +161,8 @@ impl<'p> Session<'p> {
         self.original.as_ref().map_or(Duration::ZERO, |original| original.outcome.elapsed)
     }
 
-    /// For one run of any version of the program.
     fn time_limit(&self) -> Duration {
-        Duration::from_secs(20) + 6 * self.original_time()
+        crate::judge::time_limit(self.original_time())
     }
 
     fn time_left(&self) -> Duration {

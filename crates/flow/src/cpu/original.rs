@@ -64,10 +64,7 @@ pub fn profile(session: &mut Session) -> Result<(), Error> {
             Err(error) => return Err(error.into()),
         };
     let seconds = session.original_time().min(profile.elapsed).as_secs_f64();
-    for (id, found) in profile.loops {
-        let (share, entries, trip_count) = (found.share, found.entries, found.trip_count);
-        session.heats.insert(id, Heat { share, seconds: share * seconds, entries, trip_count });
-    }
+    session.heats = Heat::of_profile(profile, seconds);
     Ok(())
 }
 

@@ -31,7 +31,7 @@ use self::verdict::{Court, Run, place};
 use self::version::{Deed, Version};
 use crate::Error;
 
-const NO_CONTRACTION: &str = "-ffp-contract=off";
+pub(crate) const NO_CONTRACTION: &str = "-ffp-contract=off";
 const OTHER_ROUNDING: [&str; 5] =
     ["-ffp-contract=fast", "-fassociative-math", "-freciprocal-math", "-fno-signed-zeros", "-fno-trapping-math"];
 /// Recordings may be large, and a script mostly edits the same places again and again.
@@ -107,6 +107,11 @@ impl Judge {
             }
             Ok(judgement)
         })
+    }
+
+    /// For one run of any version.
+    pub fn time_limit(&self) -> std::time::Duration {
+        time_limit(self.expectation.reference.elapsed)
     }
 
     fn blank(&self) -> Judgement {
@@ -191,6 +196,11 @@ impl Case<'_, '_> {
         spans.iter().any(|(side, span)| self.versions[*side].deeds(*span).contains(&Deed::UsesFloat))
             || (spans.is_empty() && self.versions[0].does_anywhere(Deed::UsesFloat))
     }
+}
+
+/// For one run of any version of a program whose original takes `original`.
+pub(crate) fn time_limit(original: std::time::Duration) -> std::time::Duration {
+    std::time::Duration::from_secs(20) + 6 * original
 }
 
 /// The error is a clause that says what became of the program.

@@ -11,8 +11,12 @@ pub fn is_statement(code: &[u8]) -> bool {
         b")" | b"]" => -1,
         _ => 0,
     };
-    let depths: Vec<i32> =
-        lex::code_tokens(code, 0).scan(0, |depth, token| Some(*depth += weight(token)).map(|()| *depth)).collect();
+    let depths: Vec<i32> = lex::code_tokens(code, 0)
+        .scan(0, |depth, token| {
+            *depth += weight(token);
+            Some(*depth)
+        })
+        .collect();
     let is_balanced = depths.iter().all(|depth| *depth >= 0) && depths.last().is_none_or(|depth| *depth == 0);
     match lex::tokens(code, 0).last() {
         Some(last) => is_balanced && (last.is_directive() || matches!(last.text, b";" | b"}" | b"{")),

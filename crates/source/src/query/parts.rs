@@ -64,12 +64,47 @@ impl Model {
         }
     }
 
+    /// The value of a literal or of a constant expression, with or without a sign.
+    pub fn constant(&self, node: NodeId) -> Option<Constant> {
+        let inner = self.peel(node);
+        let is_wrapper = |outer: &NodeId| matches!(self[*outer].kind, NodeKind::Paren | NodeKind::Implicit);
+        let mut same = std::iter::once(inner).chain(self.ancestors(inner).take_while(is_wrapper));
+        same.find_map(|node| self[node].value).or_else(|| {
+            match (self[inner].kind, &*self[inner].name, &self[inner].children[..]) {
+                (NodeKind::Prefix, "-", &[operand]) => self.constant(operand).map(|value| match value {
+                    Constant::Int(value) => Constant::Int(-value),
+                    Constant::Float(value) => Constant::Float(-value),
+                }),
+                _ => None,
+            }
+        })
+    }
+
+    /// What a name, member or call refers to, as the user wrote it: a template for its instance, and a definition in
+    /// any unit for a function's declaration.
+    pub fn declaration(&self, node: NodeId) -> Option<NodeId> {
+        let patterns = std::iter::successors(self[node].referenced, |&it| {
+            self[it].declaration.as_ref()?.pattern.filter(|&other| other != it)
+        });
+        let found = patterns.last()?;
+        let declared =
+            self[found].declaration.as_ref().filter(|it| !it.is_definition && !it.is_system && it.link_name.is_some());
+        let defines = |other: &NodeId| {
+            self[*other]
+                .declaration
+                .as_ref()
+                .zip(declared)
+                .is_some_and(|(it, declared)| it.is_definition && it.link_name == declared.link_name)
+        };
+        Some(declared.and_then(|_| self.node_ids().find(defines)).unwrap_or(found))
+    }
+
     /// By the header's syntax alone: the body may still change the counter or the bound.
     pub fn count(&self, the_loop: NodeId) -> Option<Count> {
         let increment = self.peel(self.part(the_loop, Part::Increment)?);
         let variable =
             |node: NodeId| self[self.peel(node)].referenced.filter(|_| self[self.peel(node)].kind == NodeKind::Name);
-        let integer = |node: NodeId| match self[node].value.or(self[self.peel(node)].value)? {
+        let integer = |node: NodeId| match self.constant(node)? {
             Constant::Int(value) => Some(value),
             Constant::Float(_) => None,
         };

@@ -83,15 +83,11 @@ pub struct Changes {
 }
 
 impl Changes {
-    fn files_after(&self, base: &Snapshot) -> Result<BTreeMap<PathBuf, Arc<BString>>, EditError> {
+    pub fn files_after(&self, base: &Snapshot) -> Result<BTreeMap<PathBuf, Arc<BString>>, VersionError> {
         let files = base.model.files();
         let edited = apply_edits(files, &self.edits)?.into_iter().map(|(id, text)| (files[id].path.clone(), text));
         let changed = edited.chain(self.new_files.iter().cloned()).map(|(path, text)| (path, Arc::new(text)));
         Ok(base.version.files.clone().into_iter().chain(changed).collect())
-    }
-
-    pub fn diff(&self, base: &Snapshot) -> Result<BString, EditError> {
-        Ok(diff(&base.version.files, &self.files_after(base)?))
     }
 }
 

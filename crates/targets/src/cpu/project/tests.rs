@@ -12,7 +12,7 @@ fn run(folder: &Path, program: &str, args: &[&str]) -> BString {
 fn check_patch(name: &str, old: Option<&[u8]>, new: &[u8]) {
     let folder = tempfile::tempdir().unwrap();
     old.inspect(|old| fs::write(folder.path().join(name), old).unwrap());
-    fs::write(folder.path().join("changes.patch"), patch::diff(Path::new(name), old, new)).unwrap();
+    fs::write(folder.path().join("changes.patch"), unified_diff(Path::new(name), old, new)).unwrap();
     run(folder.path(), "patch", &["-p1", "-i", "changes.patch"]);
     assert_eq!(BStr::new(&fs::read(folder.path().join(name)).unwrap()), BStr::new(new));
 }
