@@ -2,9 +2,9 @@
 
 use hotloop_ir::print::describe;
 use hotloop_ir::{BinaryOp, Counter, Node, Region};
-use hotloop_source::Span;
+use hotloop_source::{Files, Span};
 
-use crate::{Accumulator, Guard, Independence, LoopFacts, Remark, Verdict};
+use crate::{Accumulator, Dependence, DependenceKind, Guard, Independence, LoopFacts, Remark, Verdict};
 
 const ASSERT: &str = "`#pragma hotloop parallel` before the loop";
 
@@ -64,6 +64,26 @@ impl Refusal {
     pub fn into_facts<'p>(self) -> LoopFacts<'p> {
         let Refusal { verdict, reason, blame, advice, .. } = self;
         LoopFacts { verdict, reason, blame, advice: Some(advice), assumptions: Vec::new(), proofs: Vec::new() }
+    }
+
+    /// As an effect that ties each iteration of the loop at `carrier` to the next.
+    pub fn into_dependence(self, files: &Files, carrier: Span) -> Dependence {
+        let mut spans = self.blame.iter().map(|remark| remark.span);
+        let source = spans.next().unwrap_or(carrier);
+        let sink = spans.next().unwrap_or(source);
+        let mut places = vec![files.describe(source), files.describe(sink)];
+        places.dedup();
+        Dependence {
+            kind: DependenceKind::Unknown,
+            variable: self.reason.split('`').nth(1).unwrap_or_default().to_owned(),
+            source,
+            sink,
+            carrier,
+            levels: Vec::new(),
+            is_certain: false,
+            is_reduction: false,
+            text: format!("{} ({}).", self.reason.trim_end_matches('.'), places.join(" and ")),
+        }
     }
 
     pub fn unreached() -> Refusal {
@@ -222,6 +242,11 @@ impl Refusal {
             format!("`{}` may overlap `{}`, and that can't be tested before the loop.", write.text, other.text);
         let advice = "Declare the pointers `restrict`, or give their sizes with `#pragma hotloop extent(p[0:n])`.";
         Refusal::new(Verdict::Unknown, reason, advice).between(write, other)
+    }
+
+    pub fn changes_header(write: &Culprit, read: &Culprit) -> Refusal {
+        let reason = format!("Flow dependence: the loop writes `{}`, and a header reads `{}`.", write.text, read.text);
+        Refusal::new(Verdict::Serial, reason, "Copy the limit to a variable of its own.").between(write, read)
     }
 
     fn between(mut self, write: &Culprit, other: &Culprit) -> Refusal {

@@ -77,6 +77,11 @@ impl<'p> WholeProgram<'p> {
         self.usage.var(var).is_none_or(|found| found.is_address_taken || self.usage.is_named_unseen(var))
     }
 
+    /// Whether only statements of its own function can use `var`, and only by its name.
+    pub fn is_unshared(&self, var: VarId) -> bool {
+        !self.is_address_taken(var) && self.usage.var(var).is_some_and(|found| !found.is_shared)
+    }
+
     /// Whether the value that `var` has when the region's loop ends may be read.
     pub fn is_live_after(&self, region: &Region, var: VarId) -> bool {
         liveness::is_live_after(self, region, var)

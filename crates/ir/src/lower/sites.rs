@@ -84,7 +84,9 @@ fn why_frozen(model: &Model, node: NodeId, span: Span) -> Option<&'static str> {
     let inside = |inner: NodeId| match model[inner].kind {
         NodeKind::Label => Some("it holds a label"),
         NodeKind::Asm => Some("it holds inline assembly"),
-        NodeKind::Variable if model.declared(inner).is_static => Some("it declares a static variable"),
+        NodeKind::Variable if model.declared(inner).is_static || model.declared(inner).is_thread_local => {
+            Some("it declares a static variable")
+        }
         NodeKind::Case | NodeKind::Default => {
             let mut between = model.ancestors(inner).take_while(|&outer| outer != node);
             between

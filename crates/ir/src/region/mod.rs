@@ -54,6 +54,18 @@ impl<'p> Region<'p> {
         Some(Region { root, ..region })
     }
 
+    /// The loop as it was lowered, before calls were inlined.
+    pub fn as_lowered(&self) -> Option<&'p Loop> {
+        as_loop(self.site, locate(self.site, &self.program[self.function].body)?.1)
+    }
+
+    /// The same header around other lowered statements of the function.
+    pub fn with_body(&self, body: Vec<Stmt>) -> Option<Region<'p>> {
+        let root = Loop { site: Some(self.site), header: self.as_lowered()?.header.clone(), body };
+        let mut region = self.clone();
+        region.close_root(vec![Stmt::new(StmtKind::Loop(Box::new(root)))]).then_some(region)
+    }
+
     /// Takes `body` for the root if it comes down to just the loop.
     fn close_root(&mut self, mut body: Vec<Stmt>) -> bool {
         inline::inline_calls(self, &mut body);

@@ -44,6 +44,14 @@ impl<'a> Decision<'_, 'a, '_> {
         self.guard_distinct_rows(rows)
     }
 
+    /// Whether the two may touch the same bytes in a way that their subscripts do not show.
+    pub fn may_alias(&self, a: &Access, b: &Access) -> bool {
+        match self.trace.are_related(a, b) {
+            true => !self.are_rows_exclusive(a, b),
+            false => !self.are_separate(a, b) && self.restriction(a, b).is_none(),
+        }
+    }
+
     /// Whether related accesses can meet only by going through the same slots.
     fn are_rows_exclusive(&self, a: &Access, b: &Access) -> bool {
         let tables = a.slots.iter().map(|slot| slot.0);

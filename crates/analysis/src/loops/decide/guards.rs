@@ -54,7 +54,7 @@ impl<'a> Decision<'_, 'a, '_> {
         moves(moving) && !moves(resting) && resting.steps().any(|(offset, _)| offset.atoms().any(is_outer))
     }
 
-    fn harmless_parameters(&self, a: &Access, b: &Access, meeting: &Cond) -> Option<Cond> {
+    pub fn harmless_parameters(&self, a: &Access, b: &Access, meeting: &Cond) -> Option<Cond> {
         let symbols = self.symbols;
         let instances = self.instances(a, b, Order::Different);
         let is_parameter = |&atom: &Atom| !symbols.varies(atom, 0) && symbols.is_expressible(atom);

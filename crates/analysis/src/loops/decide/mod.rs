@@ -1,12 +1,15 @@
 //! Settles every pair of accesses of one loop: by proof, by a copy for each thread, or by a guard.
 
+mod accumulate;
 mod alias;
 mod buffer;
+mod carried;
 mod cover;
 mod footprint;
 mod guards;
 mod overlap;
 mod proof;
+mod reorder;
 mod settle;
 mod types;
 
@@ -16,6 +19,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use hotloop_ir::print::describe;
 use hotloop_ir::{Expr, ExprKind, FieldId, VarId};
 
+pub use self::carried::HIDDEN_STATE;
 use self::overlap::{Meeting, Order};
 use super::explain::{Culprit, Kind, Refusal};
 use super::symbolic::{Atom, Cond, ScopeId, Solver, Symbols};
@@ -118,14 +122,19 @@ impl<'d, 'a, 'p> Decision<'d, 'a, 'p> {
         self.solver.renew();
         self.check_obstacles()?;
         if self.is_root() {
-            for (cond, scope) in &self.trace.requirements {
-                let test = self.guard_test(cond, *scope).ok_or_else(|| Refusal::unguardable(self.span()))?;
-                self.add_test(test);
-            }
+            self.test_requirements()?;
         }
         self.settle_dependences()?;
         self.separate_pointers()?;
         self.into_proof()
+    }
+
+    fn test_requirements(&mut self) -> Result<(), Refusal> {
+        for (cond, scope) in &self.trace.requirements {
+            let test = self.guard_test(cond, *scope).ok_or_else(|| Refusal::unguardable(self.span()))?;
+            self.add_test(test);
+        }
+        Ok(())
     }
 
     fn check_obstacles(&self) -> Result<(), Refusal> {

@@ -70,15 +70,24 @@ impl<'a> Decision<'_, 'a, '_> {
     }
 
     pub fn meeting(&self, first: &Access<'a>, second: &Access<'a>, order: Order) -> Meeting {
+        self.meeting_where(first, second, order, &Cond::TRUE)
+    }
+
+    /// Among the pairs of instances that satisfy `cond`.
+    pub fn meeting_where(&self, first: &Access<'a>, second: &Access<'a>, order: Order, cond: &Cond) -> Meeting {
         if order != Order::Any && self.move_in_step(first, second) {
             return Meeting::Never;
         }
-        self.solve(first, second, order, first.slots.len() + 1)
+        let instances = Cond::all([self.instances(first, second, order), cond.clone()]);
+        self.solve(first, second, instances, first.slots.len() + 1)
     }
 
     /// Whether the two may go through the same slot of a table, in any iterations.
     pub fn may_share_slot(&self, first: &Access<'a>, second: &Access<'a>) -> bool {
-        !matches!(self.solve(first, second, Order::Any, first.slots.len()), Meeting::Never)
+        !matches!(
+            self.solve(first, second, self.instances(first, second, Order::Any), first.slots.len()),
+            Meeting::Never
+        )
     }
 
     /// The common case: both stay within one part of the data, which each iteration moves on by at least its size.
@@ -94,8 +103,7 @@ impl<'a> Decision<'_, 'a, '_> {
     }
 
     /// Compares the first `depth` steps of the two.
-    fn solve(&self, first: &Access<'a>, second: &Access<'a>, order: Order, depth: usize) -> Meeting {
-        let instances = self.instances(first, second, order);
+    fn solve(&self, first: &Access<'a>, second: &Access<'a>, instances: Cond, depth: usize) -> Meeting {
         let differences: Vec<_> = (first.steps().zip(second.steps()).take(depth))
             .map(|((a, a_size), (b, b_size))| (a - &b.rename(&|atom| self.prime(atom)), 1 - a_size, b_size - 1))
             .collect();

@@ -129,7 +129,7 @@ impl<'p> Decision<'_, '_, 'p> {
 }
 
 /// Cheap guards first, so that a walk follows no pointer that a store could have changed.
-fn in_order(tests: Vec<Expr>, mut guards: Vec<Guard>) -> Vec<Guard> {
+pub fn in_order(tests: Vec<Expr>, mut guards: Vec<Guard>) -> Vec<Guard> {
     guards.sort_by_key(|guard| match guard {
         Guard::Holds(_) => 0,
         Guard::Apart { written, others } => {

@@ -39,7 +39,8 @@ impl<'a> Tracer<'a, '_, '_> {
                 self.exits.push((None, self.state.clone()));
                 return false;
             }
-            StmtKind::Opaque { .. } | StmtKind::Verbatim(_) => {}
+            StmtKind::Verbatim(_) => self.trace.marks.push(self.trace.accesses.len()),
+            StmtKind::Opaque { .. } => {}
         }
         true
     }

@@ -83,7 +83,13 @@ impl<'a> Tracer<'a, '_, '_> {
             _ => Some(Refusal::uncounted(&self.trace.region, counter, is_steady, span)),
         };
         let accesses = first..self.trace.accesses.len();
-        self.trace.passes.push(Pass { source, number, scope, accesses, flaw, inductions });
+        let progress = match progression {
+            Some(Progression { start, step, .. }) => {
+                (&start.times(step.signum()) + &position.times(step.abs()), step.abs())
+            }
+            None => (position, 1),
+        };
+        self.trace.passes.push(Pass { source, number, scope, accesses, flaw, inductions, progress });
         !matches!(&source.header, Header::While(test) if test.as_int().is_some_and(|truth| truth != 0))
     }
 
@@ -251,6 +257,7 @@ impl<'a> Tracer<'a, '_, '_> {
         self.trials -= 1;
         let (entry, exits, trace) = (self.state.clone(), self.exits.len(), &self.trace);
         let sizes = (trace.accesses.len(), trace.definitions.len(), trace.passes.len(), trace.obstacles.len());
+        let marks = trace.marks.len();
         let reaches_end = self.iteration(source, test);
         let end = std::mem::replace(&mut self.state, entry);
         self.exits.truncate(exits);
@@ -258,6 +265,7 @@ impl<'a> Tracer<'a, '_, '_> {
         self.trace.definitions.truncate(sizes.1);
         self.trace.passes.truncate(sizes.2);
         self.trace.obstacles.truncate(sizes.3);
+        self.trace.marks.truncate(marks);
         (candidates.into_iter().filter(|_| reaches_end))
             .filter_map(|var| Some((var, end.values.get(&var)? - &self.state.values[&var])))
             .filter(|(_, step)| self.trace.symbols.is_fixed(step, number))

@@ -75,6 +75,8 @@ pub struct Pass<'a> {
     pub flaw: Option<Refusal>,
     /// What each iteration adds to a variable; in bytes for a pointer.
     pub inductions: Vec<(VarId, Poly)>,
+    /// A value that grows from each iteration to the next, and by how much: the counter or its negation, if it has one.
+    pub progress: (Poly, i128),
 }
 
 /// Something that no rewrite can run out of order.
@@ -93,6 +95,8 @@ pub struct Trace<'a, 'p> {
     /// Inner loops come first, so the root is last.
     pub passes: Vec<Pass<'a>>,
     pub obstacles: Vec<Obstacle>,
+    /// The number of accesses before each `Verbatim` line.
+    pub marks: Vec<usize>,
     /// Conditions on the state before the region, without which an integer might wrap where the trace has it not.
     pub requirements: Vec<(Cond, ScopeId)>,
     /// The functions that the user asserted to be pure, each with its call.
@@ -173,6 +177,7 @@ impl<'a, 'p, 't> Tracer<'a, 'p, 't> {
             definitions: Vec::new(),
             passes: Vec::new(),
             obstacles: Vec::new(),
+            marks: Vec::new(),
             requirements: Vec::new(),
             pure_calls: Vec::new(),
             addressed: addressed_in(root),
