@@ -41,7 +41,7 @@ pub fn is_in_a_block(program: &Program, site: LoopId) -> bool {
 }
 
 /// How much further than its first line the loop's body is indented.
-fn indentation_unit<'a>(text: &'a BStr, margin: &BStr) -> &'a [u8] {
+pub fn indentation_unit<'a>(text: &'a BStr, margin: &BStr) -> &'a [u8] {
     let deeper = text.lines().skip(1).filter_map(|line| {
         let rest = line.strip_prefix(margin.as_bytes())?;
         let blanks = rest.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
@@ -50,9 +50,13 @@ fn indentation_unit<'a>(text: &'a BStr, margin: &BStr) -> &'a [u8] {
     deeper.min_by_key(|blanks| blanks.len()).filter(|blanks| blanks.len() <= 8).unwrap_or(b"    ")
 }
 
-fn indented(text: &BStr, by: &[u8]) -> BString {
-    // Blanks would become part of a raw string, or of a token that goes on over a backslash.
-    if text.contains_str("R\"") || text.lines().any(|line| line.ends_with(b"\\")) {
+/// Whether the blanks that start a line may be part of a raw string, or of a token that goes on over a backslash.
+pub fn is_rigid(text: &[u8]) -> bool {
+    text.contains_str("R\"") || text.lines().any(|line| line.ends_with(b"\\"))
+}
+
+pub fn indented(text: &BStr, by: &[u8]) -> BString {
+    if is_rigid(text) {
         return text.into();
     }
     let mut out = BString::default();

@@ -12,7 +12,7 @@ use hotloop_analysis::Independence;
 use hotloop_ir::{Counter, Expr, ExprKind, Loop, NodeMut, Place, Region, Stmt, StmtKind, Type, Var, VarId};
 use hotloop_poly::Allocation;
 
-pub use certain::certain;
+pub use certain::{certain, evaluate};
 pub use facts::{Facts, Key, Nest, key};
 pub use privates::{flag_stores, forget_sites, privatise};
 pub use scopes::narrow_scopes;

@@ -3,6 +3,27 @@
 //! A rewrite returns edits. The statements that it rearranges are replaced whole, by one edit, so that any other
 //! edit inside them, which the legality check has not seen, overlaps it.
 
+mod accumulation;
+mod copies;
+mod dependences;
+mod distribute;
+mod fuse;
+mod header;
+mod interchange;
+mod licensed;
+mod sheet;
+mod target;
+mod tile;
+mod unroll;
+
+pub use accumulation::remove_array_accumulation;
+pub use dependences::{CommonLoop, Dependence, DependenceKind, Direction, dependences};
+pub use distribute::distribute;
+pub use fuse::fuse;
+pub use interchange::interchange;
+pub use tile::tile;
+pub use unroll::unroll;
+
 use hotloop_analysis::{Analyzer, FpMode};
 use hotloop_ir::{LoopId, Program};
 use hotloop_source::{Edit, Model, NodeId};

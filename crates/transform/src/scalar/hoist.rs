@@ -163,12 +163,16 @@ fn is_worth_a_variable(kernel: &Kernel, expr: &Expr, is_top: bool) -> bool {
 
 /// Whether evaluating `expr` where the program does not could trap, or be undefined in a way that compilers exploit.
 pub fn may_fault(kernel: &Kernel, expr: &Expr) -> bool {
+    may_fault_in(&kernel.region, expr, &|divisor| kernel.constant(divisor))
+}
+
+pub fn may_fault_in(region: &hotloop_ir::Region, expr: &Expr, constant: &dyn Fn(&Expr) -> Option<i128>) -> bool {
     Node::Expr(expr).any(&mut |node| match node {
         Node::Place(place) => match &place.kind {
             PlaceKind::Var(_) | PlaceKind::Field(..) => false,
             PlaceKind::Deref(pointer) => !pointer
                 .as_var()
-                .map(|var| kernel.region.var(var))
+                .map(|var| region.var(var))
                 .is_some_and(|var| var.storage == Storage::Parameter && (var.is_reference || var.name == "this")),
             PlaceKind::Index(array, index) => {
                 let length = match &array.ty {
@@ -179,7 +183,7 @@ pub fn may_fault(kernel: &Kernel, expr: &Expr) -> bool {
             }
         },
         Node::Expr(Expr { kind: ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, _, divisor), ty, .. }) => {
-            ty.is_int() && kernel.constant(divisor).is_none_or(|value| value < 1)
+            ty.is_int() && constant(divisor).is_none_or(|value| value < 1)
         }
         _ => false,
     })

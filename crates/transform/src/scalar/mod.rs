@@ -8,7 +8,7 @@ mod reuse;
 mod select;
 mod unroll;
 
-pub use hoist::{hoist_from, hoist_invariants, may_fault};
+pub use hoist::{hoist_from, hoist_invariants, may_fault, may_fault_in};
 pub use powers::expand_powers;
 pub use promote::{promote_accumulators, promote_shared};
 pub use reciprocal::use_reciprocals;
