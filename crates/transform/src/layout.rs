@@ -56,15 +56,20 @@ pub fn is_rigid(text: &[u8]) -> bool {
 }
 
 pub fn indented(text: &BStr, by: &[u8]) -> BString {
+    reindented(text, b"", by)
+}
+
+/// `text` with `margin` in the place of `old` at the start of each line but the first.
+pub fn reindented(text: &BStr, old: &[u8], margin: &[u8]) -> BString {
     if is_rigid(text) {
         return text.into();
     }
     let mut out = BString::default();
     for (number, line) in text.lines_with_terminator().enumerate() {
-        if number > 0 && !line.trim().is_empty() {
-            out.extend(by);
+        match line.strip_prefix(old).filter(|_| number > 0 && !line.trim().is_empty()) {
+            Some(rest) => out.extend(margin.iter().chain(rest)),
+            None => out.extend(line),
         }
-        out.extend(line);
     }
     out
 }
@@ -84,4 +89,14 @@ pub fn comment(steps: &[String]) -> String {
         }
     }
     lines.join("\n") + " */\n"
+}
+
+/// `text` without its [`comment`], where all else that it adds to the `original` loop is one directive.
+pub fn without_needless_comment(text: &BStr, original: &BStr) -> BString {
+    let short = text.strip_suffix(original.as_bytes()).and_then(|head| {
+        let (comment, directive) = (head.find("/* hotloop:")?, head.find("#pragma")?);
+        (head.get(comment..)?.trim().lines().count() == 2)
+            .then(|| [text[..comment].as_bytes(), &text[directive..]].concat())
+    });
+    short.map_or_else(|| text.into(), BString::from)
 }

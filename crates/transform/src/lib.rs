@@ -26,7 +26,7 @@ pub mod watch;
 pub use interchange::interchanged;
 pub use kernel::Nest;
 pub use recipe::Recipe;
-pub use render::{Knobs, Rendered, render};
+pub use render::{Knobs, Rendered, refuse_fixed_text, render, render_alike};
 pub use shorten::Shortening;
 pub use threads::{Threshold, threshold};
 pub use vector::{Vectorised, Vectors};

@@ -37,8 +37,9 @@ pub struct Draft<'p> {
 }
 
 /// `root` is the nest's loop, perhaps with an earlier end. The error is a clause that says why the recipe does not apply.
-pub fn apply<'p>(nest: &Nest<'p>, root: Loop, recipe: Recipe) -> Result<Draft<'p>, String> {
+pub fn apply<'p>(nest: &Nest<'p>, root: Loop, recipe: Recipe, thread_count: Option<u32>) -> Result<Draft<'p>, String> {
     let mut kernel = Kernel::new(nest);
+    kernel.thread_count = thread_count;
     threads::limit_private_arrays(&mut kernel);
     nest.root_facts().undecided_flags(&root.body).into_iter().for_each(|condition| kernel.assume(condition));
     let (threads, vectors, may_round) = match recipe {

@@ -2,7 +2,7 @@
 
 use bstr::{BString, ByteSlice};
 use hotloop_ir::print::{Printer, Unprintable};
-use hotloop_ir::{BinaryOp, Header, Stmt, StmtKind};
+use hotloop_ir::{BinaryOp, Header, LoopSite, Stmt, StmtKind};
 use hotloop_source::Edit;
 
 use crate::fallback::{Tests, behind};
@@ -21,6 +21,8 @@ pub struct Knobs {
     pub schedule: Option<String>,
     /// An upper limit on the number of threads, which never raises what `OMP_NUM_THREADS` allows.
     pub thread_limit: Option<String>,
+    /// Exactly this many threads, whatever `OMP_NUM_THREADS` says. Not for affine nests, nor with `thread_limit`.
+    pub thread_count: Option<u32>,
     /// A statement to run on the rewritten path, before the loop, by which a check sees that it was taken.
     pub marker: Option<String>,
     /// A positive `long`: run at most this many of the first iterations, to tune a long loop on a part of it. Used only
@@ -52,7 +54,7 @@ pub fn render(nest: &Nest, recipe: Recipe, threshold: &Threshold, knobs: &Knobs)
     {
         counter.bound = bound;
     }
-    let mut draft = recipe::apply(nest, root, recipe)?;
+    let mut draft = recipe::apply(nest, root, recipe, knobs.thread_count)?;
     let is_vectorised = draft.vectorised.loops() > 0;
     let worth_threads =
         threshold.condition(is_vectorised).filter(|it| draft.team.is_some() && draft.kernel.constant(it) != Some(1));
@@ -116,6 +118,38 @@ pub fn render(nest: &Nest, recipe: Recipe, threshold: &Threshold, knobs: &Knobs)
         takes_schedule: draft.team.as_ref().is_some_and(|team| !team.needs_order),
         vectorised: draft.vectorised,
     })
+}
+
+/// Renders a loop whose template has the `others` as further instances, which must all come out alike.
+pub fn render_alike(
+    nest: &Nest,
+    others: &[Nest],
+    recipe: Recipe,
+    threshold: &Threshold,
+    knobs: &Knobs,
+) -> Result<Rendered, String> {
+    let mut rendered = render(nest, recipe, threshold, knobs)?;
+    for other in others {
+        let instance = render(other, recipe, threshold, knobs)?;
+        if instance.text != rendered.text {
+            return Err("the instances of its template need different code".into());
+        }
+        rendered.is_exact &= instance.is_exact;
+    }
+    Ok(rendered)
+}
+
+/// The error is a clause that says why the loop's text must stay as it is.
+pub fn refuse_fixed_text(written: &LoopSite) -> Result<(), String> {
+    if let Some(why) = &written.frozen {
+        Err(why.clone())
+    } else if written.has_openmp {
+        Err("it already has an OpenMP directive".into())
+    } else if !written.pragmas.is_empty() {
+        Err("it has a pragma of its own, which a rewrite would separate from it".into())
+    } else {
+        Ok(())
+    }
 }
 
 fn without_threads(draft: &Draft) -> Vec<Stmt> {

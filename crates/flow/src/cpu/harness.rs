@@ -35,6 +35,7 @@ impl Draft {
             let knobs = Knobs {
                 schedule: Some("runtime".into()),
                 thread_limit: Some(replay::THREADS.into()),
+                thread_count: None,
                 marker: Some(replay::MARKER.into()),
                 forces_threads: Some(replay::FORCES_THREADS.into()),
                 iterations: hot.iterations.map(|_| replay::ITERATIONS.into()),

@@ -118,8 +118,8 @@ impl<'m> Lowering<'m> {
     }
 }
 
-/// Questions that lowering often asks of the tree.
-trait Tree {
+/// Questions that lowering and rewrites often ask of the tree.
+pub trait Tree {
     /// Blank for a node that declares nothing.
     fn declared(&self, node: NodeId) -> &Declaration;
     fn type_kind(&self, node: NodeId) -> &TypeKind;

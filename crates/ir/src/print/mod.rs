@@ -19,6 +19,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use hotloop_source::{Edit, FileId, Span};
 
+pub use site::KEYWORDS;
+
 use crate::{Expr, Field, FieldId, Label, Place, Program, Region, Stmt, VarId};
 
 /// Encloses the number of a variable in a placeholder.

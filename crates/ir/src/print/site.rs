@@ -12,7 +12,8 @@ use crate::{
     RecordId, Region, Stmt, StmtKind, Storage, Type, Unit, Var, VarId, walk,
 };
 
-const KEYWORDS: &str = "alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl \
+/// Of C and C++, with blanks between them.
+pub const KEYWORDS: &str = "alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl \
     concept const const_cast consteval constexpr constinit continue decltype default delete do double dynamic_cast \
     else enum explicit export extern false float for friend goto if inline int long mutable namespace new noexcept \
     not not_eq nullptr operator or or_eq private protected public register reinterpret_cast requires restrict return \

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use bstr::BString;
 use hotloop_analysis::FpMode;
-use hotloop_ir::{LoopId, LoopSite, Region};
+use hotloop_ir::{LoopId, Region};
 use hotloop_poly::{Machine, Plan, Scop, Traits};
 use hotloop_transform::support::Support;
 use hotloop_transform::watch::{Watch, watch, watch_nest};
@@ -125,17 +125,5 @@ impl<'p> Candidate<'p> {
             Writer::Nest { scop, .. } => watch_nest(scop),
         }
         .map_err(|why| why.0)
-    }
-}
-
-pub(super) fn refuse_fixed_text(written: &LoopSite) -> Result<(), String> {
-    if let Some(why) = &written.frozen {
-        Err(why.clone())
-    } else if written.has_openmp {
-        Err("it already has an OpenMP directive".into())
-    } else if !written.pragmas.is_empty() {
-        Err("it has a pragma of its own, which a rewrite would separate from it".into())
-    } else {
-        Ok(())
     }
 }

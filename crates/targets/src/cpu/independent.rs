@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use hotloop_analysis::{Analyzer, FpMode, LoopFacts};
 use hotloop_ir::LoopId;
-use hotloop_transform::{Knobs, Nest, Recipe, Rendered, Threshold, Vectors};
+use hotloop_transform::{Knobs, Nest, Recipe, Rendered, Threshold, Vectors, refuse_fixed_text};
 
-use super::candidate::{Candidate, Guidance, Writer, refuse_fixed_text};
+use super::candidate::{Candidate, Guidance, Writer};
 
 /// Below this many iterations, the next loop's are shared out too.
 const FEW_ITERATIONS: f64 = 256.0;
@@ -25,15 +25,7 @@ pub(super) struct Subject<'p> {
 
 impl Subject<'_> {
     pub fn render(&self, recipe: Recipe, knobs: &Knobs) -> Result<Rendered, String> {
-        let mut rendered = hotloop_transform::render(&self.nest, recipe, &self.threshold, knobs)?;
-        for other in &self.others {
-            let instance = hotloop_transform::render(other, recipe, &self.threshold, knobs)?;
-            if instance.text != rendered.text {
-                return Err("the instances of its template need different code".into());
-            }
-            rendered.is_exact &= instance.is_exact;
-        }
-        Ok(rendered)
+        hotloop_transform::render_alike(&self.nest, &self.others, recipe, &self.threshold, knobs)
     }
 }
 

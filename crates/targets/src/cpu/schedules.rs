@@ -7,7 +7,7 @@ use hotloop_ir::{LoopId, Region};
 use hotloop_poly::{Fusion, Machine, Order, Plan, Planner, Scop, Style, Tiles, Traits};
 use hotloop_transform::Knobs;
 
-use super::candidate::{Candidate, Guidance, Writer, refuse_fixed_text};
+use super::candidate::{Candidate, Guidance, Writer};
 
 /// A nest shorter than this may do better without threads.
 const BRIEF_SECONDS: f64 = 1e-3;
@@ -69,7 +69,7 @@ pub fn with_schedules<'p>(
     work: impl FnOnce(&mut Schedules<'_, 'p>),
 ) -> Result<Vec<Candidate<'p>>, String> {
     let program = analyzer.whole.program;
-    refuse_fixed_text(&program[site])?;
+    hotloop_transform::refuse_fixed_text(&program[site])?;
     let [function] = program[site].functions[..] else { return Err("its template has no instance, or several".into()) };
     let region = Region::close(program, site, function).ok_or("it is inside code that hotloop does not model")?;
     let trips = |id| guidance.trip_counts.get(&id).copied();

@@ -35,6 +35,8 @@ pub struct Kernel<'p> {
     /// What each thread runs before and after its share of the shared loop.
     pub thread_setup: Vec<Stmt>,
     pub thread_finish: Vec<Stmt>,
+    /// `None` leaves it to OpenMP.
+    pub thread_count: Option<u32>,
     /// The shared loop is itself a vector loop.
     pub is_shared_simd: bool,
     /// What was done, as phrases.
@@ -59,6 +61,7 @@ impl<'p> Kernel<'p> {
             allocations: Vec::new(),
             thread_setup: Vec::new(),
             thread_finish: Vec::new(),
+            thread_count: None,
             is_shared_simd: false,
             steps: nest.is_interchanged.then(|| "loops interchanged".into()).into_iter().collect(),
             may_round: false,

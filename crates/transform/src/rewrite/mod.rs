@@ -11,16 +11,23 @@ mod fuse;
 mod header;
 mod interchange;
 mod licensed;
+mod outline;
+mod parallelize;
+mod precision;
 mod sheet;
 mod target;
 mod tile;
 mod unroll;
+mod written;
 
 pub use accumulation::remove_array_accumulation;
 pub use dependences::{CommonLoop, Dependence, DependenceKind, Direction, dependences};
 pub use distribute::distribute;
 pub use fuse::fuse;
 pub use interchange::interchange;
+pub use outline::loop_to_function;
+pub use parallelize::parallelize;
+pub use precision::{single_precision_functions, single_precision_literals};
 pub use tile::tile;
 pub use unroll::unroll;
 

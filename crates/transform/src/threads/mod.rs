@@ -112,6 +112,7 @@ impl Team {
         if let Some(limit) = &settings.thread_limit {
             team += &format!(" num_threads(omp_get_max_threads() < ({limit}) ? omp_get_max_threads() : ({limit}))");
         }
+        team.extend(kernel.thread_count.map(|count| format!(" num_threads({count})")));
         let simd = if kernel.is_shared_simd { " simd" } else { "" };
         // LLVM's runtime loses the last values if the thread that ran the last iteration goes on to steal earlier ones.
         let keeps_last = ["lastprivate(", "linear("].iter().any(|name| self.loop_clauses.contains(name));

@@ -70,6 +70,9 @@ fn work(kernel: &Kernel, body: &[Stmt], changing: &Vars) -> Work {
 }
 
 impl Threshold {
+    /// Threads start however little work there is.
+    pub const NONE: Threshold = Threshold { factors: Vec::new(), least: 0.0 };
+
     /// `None` where any two iterations are worth it.
     pub fn condition(&self, is_vectorised: bool) -> Option<Expr> {
         let least = self.least * if is_vectorised { 2.0 } else { 1.0 };

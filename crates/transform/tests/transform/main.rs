@@ -1,5 +1,6 @@
 //! Generated C, built and run with both compilers.
 
+mod functions;
 mod guard;
 mod math;
 mod scratch;

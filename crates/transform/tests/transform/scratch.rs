@@ -1,5 +1,6 @@
 //! A folder in which to parse, build and run small programs.
 
+use std::path::PathBuf;
 use std::process::Command;
 
 use hotloop_ir::Program;
@@ -22,8 +23,12 @@ impl Scratch {
         scratch
     }
 
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
     pub fn write(&self, name: &str, text: impl AsRef<[u8]>) {
-        std::fs::write(self.0.path().join(name), text).unwrap();
+        std::fs::write(self.path(name), text).unwrap();
     }
 
     /// What a shell command prints on both streams. It must succeed.
@@ -36,6 +41,6 @@ impl Scratch {
 
     pub fn lower(&self, name: &str, flags: &[&str]) -> Program {
         let flags: Vec<String> = flags.iter().map(|flag| flag.to_string()).collect();
-        hotloop_ir::lower(&Model::parse(&[self.0.path().join(name)], &flags).unwrap())
+        hotloop_ir::lower(&Model::parse(&[self.path(name)], &flags).unwrap())
     }
 }
