@@ -2,9 +2,13 @@
 
 mod dependence;
 mod facts;
+mod intensity;
 mod loops;
+mod trips;
 pub mod whole;
 
 pub use dependence::*;
 pub use facts::*;
+pub use intensity::{Work, flops_of_math, work_of_call, work_of_iteration};
 pub use loops::Analyzer;
+pub use trips::constant_trip_count;

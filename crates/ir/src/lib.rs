@@ -15,7 +15,7 @@ mod types;
 mod visit;
 
 pub use expr::*;
-pub use lower::{Tree, lower, lower_text};
+pub use lower::{Tree, lower, lower_text, math_named};
 pub use math::*;
 pub use program::*;
 pub use region::*;

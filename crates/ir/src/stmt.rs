@@ -169,4 +169,12 @@ impl Counter {
     pub fn upward(var: VarId, start: Expr, end: Expr) -> Counter {
         Counter { var, declares: true, start, test: BinaryOp::Lt, bound: end, step: Expr::int(1, crate::Type::INT) }
     }
+
+    /// The iterations that the header gives, if its start, bound and step are literals.
+    pub fn constant_trips(&self) -> Option<i128> {
+        let step = self.step.as_int().filter(|&step| step != 0)?;
+        let distance = (self.bound.as_int()? - self.start.as_int()?) * step.signum();
+        let length = distance + i128::from(matches!(self.test, BinaryOp::Le | BinaryOp::Ge));
+        Some((length.max(0) + step.abs() - 1) / step.abs())
+    }
 }

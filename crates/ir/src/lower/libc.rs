@@ -82,7 +82,8 @@ fn variants(name: &str) -> impl Iterator<Item = &str> {
     [Some(name), name.strip_suffix('f'), name.strip_suffix('l')].into_iter().flatten()
 }
 
-pub(super) fn math_named(name: &str) -> Option<MathFn> {
+/// The function that `name` is, in any precision.
+pub fn math_named(name: &str) -> Option<MathFn> {
     variants(name).find_map(|name| MathFn::ALL.iter().copied().find(|function| function.name() == name))
 }
 

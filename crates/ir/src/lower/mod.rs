@@ -32,6 +32,7 @@ use std::rc::Rc;
 use hotloop_source::{Declaration, Model, NodeId, NodeKind, ParseError, TypeId, TypeKind, with_deep_stack};
 
 use crate::{Expr, FunctionId, LoopId, Place, Program, RecordId, Type, Unit, VarId};
+pub use libc::math_named;
 
 pub fn lower(model: &Model) -> Program {
     with_deep_stack(|| {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::ByteSlice;
-use hotloop_ir::{BinaryOp, Counter, LoopId, Node, Program, walk};
+use hotloop_ir::{Counter, LoopId, Node, Program, walk};
 use hotloop_source::Edit;
 
 /// Compilers unroll such a loop away and vectorise around it, which a counter could prevent.
@@ -17,7 +17,10 @@ pub fn tiny_loops(program: &Program) -> BTreeMap<LoopId, f64> {
         walk(&function.body, &mut |node| {
             let Some((site, found)) = as_loop(node).and_then(|found| Some((found.site?, found))) else { return };
             let is_innermost = !found.body.iter().any(|stmt| Node::Stmt(stmt).any(&mut |node| as_loop(node).is_some()));
-            match found.counter().and_then(constant_trips).filter(|&trips| is_innermost && trips <= MOST_UNROLLED_TRIPS)
+            match found
+                .counter()
+                .and_then(Counter::constant_trips)
+                .filter(|&trips| is_innermost && trips <= MOST_UNROLLED_TRIPS)
             {
                 Some(trips) => drop(tiny.insert(site, trips as f64)),
                 None => drop(others.insert(site)),
@@ -30,13 +33,6 @@ pub fn tiny_loops(program: &Program) -> BTreeMap<LoopId, f64> {
 
 fn as_loop(node: Node<'_>) -> Option<&hotloop_ir::Loop> {
     if let Node::Stmt(stmt) = node { stmt.as_loop() } else { None }
-}
-
-fn constant_trips(counter: &Counter) -> Option<i128> {
-    let step = counter.step.as_int().filter(|&step| step != 0)?;
-    let distance = (counter.bound.as_int()? - counter.start.as_int()?) * step.signum();
-    let length = distance + i128::from(matches!(counter.test, BinaryOp::Le | BinaryOp::Ge));
-    Some((length.max(0) + step.abs() - 1) / step.abs())
 }
 
 pub fn edits(program: &Program, tiny: &BTreeMap<LoopId, f64>) -> Vec<Edit> {
