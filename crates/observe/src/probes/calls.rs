@@ -11,6 +11,8 @@ use super::tables::{POSITIONS, PathId, SlotId};
 pub struct CallParts {
     /// `None` for a call through a pointer.
     pub function: Option<NodeId>,
+    /// The system's or the compiler's own.
+    pub is_library: bool,
     pub is_virtual: bool,
     pub is_method: bool,
     /// `None` also for an implicit `this`.
@@ -59,7 +61,8 @@ impl Prober<'_> {
         };
         let arguments = operands.iter().enumerate().map(|(at, &operand)| (operand, parameters.get(at).copied()));
         let is_virtual = facts.is_some_and(|facts| facts.is_virtual);
-        CallParts { function, is_virtual, is_method, object, arguments: arguments.collect(), result }
+        let is_library = facts.is_some_and(|facts| facts.is_system) || model[node].name.starts_with("__builtin_");
+        CallParts { function, is_library, is_virtual, is_method, object, arguments: arguments.collect(), result }
     }
 
     pub fn call(&mut self, node: NodeId) {

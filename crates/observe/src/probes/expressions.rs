@@ -102,6 +102,9 @@ impl Prober<'_> {
         if let Some(((slot, variable), value)) = carrier.zip(value) {
             let path = self.carried(variable, value);
             self.announce(node, "bind", slot, path);
+        } else if let Some((holder, value)) = self.holder(place).zip(value) {
+            let path = self.pointee(value);
+            self.announce(node, "hold", holder, path);
         }
         self.access(place, node, if value.is_some() { WRITE } else { READ | WRITE });
     }

@@ -3,6 +3,7 @@
 //! Probes wrap the user's own expressions, so templates, lambdas and recursion need no model of their own. Each passes
 //! an address and a *path*, from which the runtime finds the name of the array.
 
+mod algorithms;
 mod calls;
 mod expand;
 mod expressions;

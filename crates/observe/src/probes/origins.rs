@@ -15,6 +15,8 @@ use crate::target::function_of;
 
 /// The library's functions that give a reference to an element of their first operand.
 const ACCESSORS: [&str; 8] = ["operator[]", "operator*", "at", "front", "back", "top", "get", "value"];
+/// How the names end of those whose result is none of the program's arrays: stack, `errno`, the tables of `isdigit`.
+const OWN_MEMORY: [&str; 3] = ["alloca", "__errno_location", "_loc"];
 
 impl Prober<'_> {
     /// What a carrier's slot must hold once it is set from `value`.
@@ -74,10 +76,10 @@ impl Prober<'_> {
             (NodeKind::Call, ..) => {
                 let call = self.call_parts(node);
                 call.returns_lvalue(model).then_some(())?;
-                match call.function.filter(|&function| model.facts(function).is_some_and(|facts| facts.is_system)) {
-                    Some(_) if ACCESSORS.contains(&model[node].name.as_str()) => Some(self.pointee(call.first()?)),
-                    Some(_) => None,
-                    None => Some(self.result(node, &call)),
+                match call.is_library {
+                    true if ACCESSORS.contains(&model[node].name.as_str()) => Some(self.pointee(call.first()?)),
+                    true => None,
+                    false => Some(self.result(node, &call)),
                 }
             }
             _ => None,
@@ -111,15 +113,12 @@ impl Prober<'_> {
             }
             (NodeKind::Call, ..) if self.place(node).is_none() => {
                 let call = self.call_parts(node);
-                match call.function.filter(|&function| model.facts(function).is_some_and(|facts| facts.is_system)) {
-                    // `errno`, and the tables of `isdigit`.
-                    Some(_) if model[node].name.ends_with("_loc") || model[node].name == "__errno_location" => {
+                match call.is_library {
+                    true if OWN_MEMORY.iter().any(|ending| model[node].name.ends_with(ending)) => {
                         self.tables.path(Step::Local(UNKNOWN))
                     }
-                    Some(_) => {
-                        call.first().filter(|first| leads_somewhere(&first)).map_or(UNKNOWN, |it| self.pointee(it))
-                    }
-                    None => self.result(node, &call),
+                    true => call.first().filter(|first| leads_somewhere(&first)).map_or(UNKNOWN, |it| self.pointee(it)),
+                    false => self.result(node, &call),
                 }
             }
             _ => {
@@ -136,6 +135,21 @@ impl Prober<'_> {
             Some(object) if matches!(self.model.shape(object), Shape::Pointer | Shape::Array) => self.pointee(object),
             Some(object) => self.referent(object),
         }
+    }
+
+    /// The path of a pointer that is a member of one object, and not of an element that stands for many.
+    pub fn holder(&mut self, node: NodeId) -> Option<PathId> {
+        let model = self.model;
+        let member = model.peel(node);
+        let is_simple = |part: NodeId| {
+            matches!(
+                model[part].kind,
+                NodeKind::Member | NodeKind::Name | NodeKind::This | NodeKind::Implicit | NodeKind::Paren
+            )
+        };
+        (model[member].kind == NodeKind::Member && model.shape(member) == Shape::Pointer).then_some(())?;
+        let whole = model.descendants(member).all(is_simple).then(|| self.whole(member))??;
+        Some(self.field(whole, model[member].referenced?)).filter(|&path| path != whole)
     }
 
     /// `None` for a member of a value that has no address.

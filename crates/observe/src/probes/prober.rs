@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use hotloop_source::{Model, NodeId, NodeKind, Span};
+use hotloop_source::lex::code_tokens;
+use hotloop_source::{Model, NodeId, NodeKind, Span, TypeId};
 
 use super::Subject;
-use super::shapes::{Shape, Shapes};
+use super::shapes::{Shape, Shapes, shape_of};
 use super::tables::{PathId, SlotId, Tables};
 use crate::guard::guard;
 use crate::target::{Target, is_dependent};
@@ -115,6 +116,10 @@ impl<'m> Prober<'m> {
     /// `None`, and the node counts as hidden, if it has no text of its own.
     pub fn text_of(&mut self, node: NodeId) -> Option<Span> {
         let span = self.model[node].span?;
+        if self.model[node].editable && is_folded(self.model, node) {
+            self.note_unseen(node, "a fold expression");
+            return None;
+        }
         self.hidden.extend((!self.model[node].editable).then_some(node));
         self.model[node].editable.then_some(span)
     }
@@ -125,7 +130,7 @@ impl<'m> Prober<'m> {
         }
     }
 
-    /// Calls the runtime's `action` with `slot` and `path`, just before `node` is evaluated.
+    /// Calls the runtime's `action` with `slot`, or the path of a member, and `path`, just before `node` is evaluated.
     pub fn announce(&mut self, node: NodeId, action: &str, slot: SlotId, path: PathId) {
         // Which array a `?:` stands for is only known in its arms.
         let is_within = |arm: NodeId| self.model.ancestors(arm).any(|outer| outer == node);
@@ -141,9 +146,13 @@ impl<'m> Prober<'m> {
 
     /// The arguments of a probe of the data that `node` has the type of. `None` if it is of no interest.
     pub fn probe_arguments(&mut self, node: NodeId, how: usize, path: PathId) -> Option<String> {
-        let ty = self.model.value_type(node).filter(|&ty| self.model.is_plain(ty))?;
-        let layout = match (self.subject, self.model.shape(node)) {
-            (_, Shape::Array) => return None,
+        let ty = self.model.value_type(node).filter(|_| self.model.shape(node) != Shape::Array)?;
+        self.arguments_for_type(ty, how, path)
+    }
+
+    pub fn arguments_for_type(&mut self, ty: TypeId, how: usize, path: PathId) -> Option<String> {
+        self.model.is_plain(ty).then_some(())?;
+        let layout = match (self.subject, shape_of(self.model, ty)) {
             (Subject::Memory | Subject::MemoryAndFlops, _) => (!self.tables.is_local(path)).then_some(0)?,
             (Subject::Values, _) if self.tables.root(path).is_none() => return None,
             (Subject::Values, Shape::Number) => 0,
@@ -182,6 +191,23 @@ impl<'m> Prober<'m> {
         let counter = if is_generic && model.is_float(node) { "HOTLOOP_GENERIC_FLOPS" } else { "HOTLOOP_FLOPS" };
         self.wrap(node, "flops", format!("{counter}({flops}, {})", u8::from(is_call)), ")");
     }
+}
+
+/// It is one of the operations that `(pack + ...)` expands to.
+fn is_folded(model: &Model, node: NodeId) -> bool {
+    let is_operation = model[node].kind == NodeKind::Binary
+        || (model[node].kind == NodeKind::Call
+            && model[node].children.len() == 3
+            && model[node].name.starts_with("operator"));
+    let (true, &[.., left, right]) = (is_operation, &model[node].children[..]) else { return false };
+    let written = |operand: NodeId| model[operand].span.filter(|_| model[operand].editable);
+    let (Some(left), Some(right)) = (written(left), written(right)) else { return false };
+    let between = || model.files().text(Span { start: left.end, end: right.start, ..left });
+    left.file == right.file && (left.end > right.start || has_ellipsis(between()))
+}
+
+pub fn has_ellipsis(text: &[u8]) -> bool {
+    code_tokens(text, 0).any(|token| text[token.range.start..].starts_with(b"..."))
 }
 
 /// The compiler works it out.

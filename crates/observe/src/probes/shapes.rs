@@ -137,7 +137,7 @@ fn number_kind(model: &Model, ty: TypeId) -> Option<u8> {
     }
 }
 
-fn shape_of(model: &Model, ty: TypeId) -> Shape {
+pub fn shape_of(model: &Model, ty: TypeId) -> Shape {
     match model[ty].kind {
         TypeKind::Pointer(target) if matches!(model[target].kind, TypeKind::Function { .. }) => Shape::Other,
         TypeKind::Pointer(_) => Shape::Pointer,

@@ -6,7 +6,7 @@ use hotloop_source::{NodeId, NodeKind, Role, Span, TypeKind};
 use super::Subject;
 use super::expressions::Use;
 use super::origins::returns_reference;
-use super::prober::{Prober, READ, WRITE};
+use super::prober::{Prober, READ, WRITE, has_ellipsis};
 use super::shapes::{Shape, Shapes};
 use super::slots::is_lambda;
 use super::tables::{PathId, Step};
@@ -130,8 +130,7 @@ impl Prober<'_> {
         let name = &model[variable].name;
         let is_number = model.shape(variable) == Shape::Number && !model.is_reference(variable);
         // The parameters of a pack share a name.
-        let is_pack =
-            model[variable].span.is_some_and(|span| model.files().text(span).windows(3).any(|it| it == b"..."));
+        let is_pack = model[variable].span.is_some_and(|span| has_ellipsis(model.files().text(span)));
         (self.subject == Subject::Values && is_number && !name.is_empty() && !is_pack).then_some(())?;
         let slot = self.variable_slot(variable);
         let path = self.slot_path(slot, variable);

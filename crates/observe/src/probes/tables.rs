@@ -23,7 +23,7 @@ pub enum Step {
     /// What a caller has passed for the slot, before the callee's body begins.
     Passed(SlotId),
     Field(PathId, usize),
-    /// What a pointer stored there leads to: the same name, but not local.
+    /// What a pointer stored there leads to: the same name but not local, unless the entry has stored another.
     Loaded(PathId),
     Local(PathId),
 }

@@ -17,6 +17,7 @@ long hotloop_call(int);
 void hotloop_return(long *);
 void hotloop_bind(int, int);
 void hotloop_pass(int, int);
+void hotloop_hold(int, int);
 void hotloop_exchange(int, int);
 void hotloop_access(const volatile void *, unsigned long, int, int, int);
 void hotloop_count(int, int);
@@ -52,7 +53,7 @@ template <class T> static inline T *hotloop_probe(T *address, int how, int path)
 }
 
 template <class Container> static inline Container *hotloop_probe_elements(Container *container, int how, int path) {
-    hotloop_access(container->data(), container->size() * sizeof *container->data(), 0, how, path);
+    for (unsigned long i = 0; i < container->size(); i++) hotloop_probe(container->data() + i, how, path);
     return container;
 }
 
@@ -65,6 +66,43 @@ template <class T> static inline T hotloop_result(int flops, int is_call, T &&re
 #define HOTLOOP_GENERIC_FLOPS(flops, is_call) hotloop_result(flops, is_call,
 #else
 #define HOTLOOP_GENERIC_FLOPS HOTLOOP_FLOPS
+#endif
+
+#if __cplusplus >= 201402L
+/* What an algorithm does with each element of a range. */
+struct hotloop_range {
+    int how, path;
+};
+
+template <class Iterator> static void hotloop_each(Iterator first, long count, hotloop_range range, int stage) {
+    for (long i = 0; i < count && range.how & stage; i++)
+        hotloop_probe(__builtin_addressof(first[i]), range.how & (stage | ~3), range.path);
+}
+
+template <class Action> struct hotloop_finally {
+    Action action;
+    ~hotloop_finally() { action(); }
+};
+
+/* Calls `algorithm`, recording its loads before and its stores after. */
+template <class Algorithm, class Iterator, class... Rest>
+static auto hotloop_one_range(hotloop_range range, int flops, Algorithm algorithm, Iterator first, Iterator last,
+                              Rest... rest) {
+    auto stores = [&] { hotloop_each(first, last - first, range, 2); };
+    hotloop_finally<decltype(stores)> at_return{stores};
+    hotloop_each(first, last - first, range, 1);
+    for (Iterator at = first; flops && at != last && hotloop_kind(&*at) == 3; ++at) hotloop_count(flops, 0);
+    return algorithm(first, last, rest...);
+}
+
+template <class Algorithm, class Iterator, class Other, class... Rest>
+static auto hotloop_two_ranges(hotloop_range range, hotloop_range second, int flops, Algorithm algorithm,
+                               Iterator first, Iterator last, Other other, Rest... rest) {
+    auto stores = [&] { hotloop_each(other, last - first, second, 2); };
+    hotloop_finally<decltype(stores)> at_return{stores};
+    hotloop_each(other, last - first, second, 1);
+    return hotloop_one_range(range, flops, algorithm, first, last, other, rest...);
+}
 #endif
 
 #define HOTLOOP_AT (*hotloop_probe(__builtin_addressof((

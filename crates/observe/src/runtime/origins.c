@@ -23,6 +23,9 @@ enum { SLOTS = sizeof slots / sizeof *slots };
 /* Those after the slots' own are fields. */
 static struct name {
     int whole, field, first_part, next_part;
+    /* The origin of the pointer or vector that was stored here, and in which entry. */
+    int held;
+    uint64_t held_in_entry;
 } names[MOST_NAMES];
 static int name_count = SLOTS, first_in_frame[FRAMES];
 static uint64_t entries, threads_inside, flops, math_calls;
@@ -63,7 +66,9 @@ static int origin_of(int path) {
     case SLOT: return or_own(bound[from], from);
     case PASSED: return or_own(passed_count[from] ? last_passed(from) : 0, from);
     case FIELD: return whole = origin_of(from), part_of(whole & ~LOCAL, paths[path].field) | (whole & LOCAL);
-    case LOADED: return origin_of(from) & ~LOCAL;
+    case LOADED:
+        whole = origin_of(from) & ~LOCAL;
+        return names[whole].held_in_entry == entries && names[whole].held & ~LOCAL ? names[whole].held : whole;
     case IN_LOCAL: return origin_of(from) | LOCAL;
     default: return 0;
     }
@@ -107,17 +112,30 @@ void hotloop_pass(int slot, int path) {
     passed[slot][passed_count[slot]++ % NESTED_CALLS] = origin;
 }
 
-/* The slot of a path that is no more than a variable, or 0. */
-static int slot_of(int path) {
-    while (paths[path].step == LOADED || paths[path].step == IN_LOCAL) path = paths[path].from;
-    return paths[path].step == SLOT ? paths[path].from : 0;
+static void hold(int holder, int origin) {
+    names[holder & ~LOCAL].held = origin;
+    names[holder & ~LOCAL].held_in_entry = entries;
+}
+
+void hotloop_hold(int holder_path, int path) {
+    if (!is_inside()) return;
+    lock();
+    hold(origin_of(holder_path), origin_of(path));
+    unlock();
+}
+
+/* Makes `path` give `origin` from now on. */
+static void redirect(int path, int origin) {
+    if (paths[path].step == SLOT) bound[paths[path].from] = origin;
+    if (paths[path].step == LOADED) hold(origin_of(paths[path].from), origin);
 }
 
 void hotloop_exchange(int first_path, int second_path) {
-    int first = slot_of(first_path), second = slot_of(second_path), origin = or_own(bound[first], first);
-    if (!is_inside() || !first || !second) return;
-    bound[first] = or_own(bound[second], second);
-    bound[second] = origin;
+    if (!is_inside()) return;
+    lock();
+    int first = origin_of(first_path), second = origin_of(second_path);
+    if (first != second) redirect(first_path, second), redirect(second_path, first);
+    unlock();
 }
 
 /* Saves the slots of an outer call of the function, and binds its parameters. */

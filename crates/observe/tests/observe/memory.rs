@@ -63,9 +63,17 @@ fn data_moves_through_classes_templates_and_lambdas() {
         "samples 16 0",
     ];
     assert_eq!(listed(&moved), expected);
-    assert_eq!(moved.unseen.iter().map(|unseen| &*unseen.what).collect::<Vec<_>>(), ["std::reverse"]);
+    assert_eq!(moved.unseen.iter().map(|unseen| &*unseen.what).collect::<Vec<_>>(), ["std::rotate"]);
     let project = project.with_other_compiler();
     assert_eq!(intensity(&project.bench(), step).unwrap().flops, 8 + 3 + 2);
+}
+
+#[test]
+fn names_follow_algorithms_and_exchanged_buffers() {
+    let project = Project::new("memory.cpp", include_str!("programs/memory.cpp"), &[]);
+    let moved = data_movement(&project.bench(), project.function("exchange")).unwrap();
+    assert_eq!(listed(&moved), ["u 24 16", "v 8 16", "buffers 16 16", "buffers.next 0 8", "buffers.now 8 8"]);
+    assert_eq!(moved.unseen, []);
 }
 
 #[test]

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 #include <vector>
 
 struct Point {
@@ -23,6 +24,8 @@ template <class T> T sum(const std::vector<T> &v) {
     return total;
 }
 
+template <class... T> double folded(T... terms) { return (0.0 + ... + terms); }
+
 struct Source {
     virtual double at(const double *samples, int i) const { return samples[i]; }
 };
@@ -40,14 +43,36 @@ struct Simulation {
         std::vector<double> scratch(100);
         auto fill = [&](int i) { m(i, i) = scratch[i] = std::max(square(sum(jagged[i])), source.at(samples, i)); };
         fill(0), fill(1);
-        energy = sum(counts);
-        std::reverse(counts.begin(), counts.end());
+        energy = folded(sum(counts));
+        std::rotate(counts.begin(), counts.begin() + 1, counts.end());
     }
 };
+
+struct Buffers {
+    double *now, *next;
+};
+
+void flip(std::vector<double> &a, std::vector<double> &b) { a.swap(b); }
+
+double exchange(std::vector<double> &u, std::vector<double> &v, Buffers &buffers) {
+    for (int t = 0; t < 2; t++) {
+        std::copy(u.begin(), u.begin() + 2, v.begin());
+        flip(u, v);
+        std::fill(buffers.next, buffers.next + 1, buffers.now[0]);
+        [[maybe_unused]] double *old = buffers.now;
+        buffers.now = buffers.next;
+        buffers.next = old;
+    }
+    std::vector<double> copy = v;
+    return std::inner_product(copy.begin(), copy.end(), u.data(), 0.0);
+}
 
 int main() {
     Simulation simulation;
     Matrix<double> m(3);
     double samples[4] = {};
     simulation.step(m, Source(), samples);
+    std::vector<double> u(3), v(3);
+    Buffers buffers = {samples, samples + 1};
+    exchange(u, v, buffers);
 }
