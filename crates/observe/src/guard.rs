@@ -1,7 +1,7 @@
 //! Puts a declaration where it lives just as long as a loop or a function runs. Its cleanup marks every way out.
 
 use hotloop_source::lex::{Token, code_tokens, tokens};
-use hotloop_source::{Model, NodeId, NodeKind, Pragma, Span};
+use hotloop_source::{Model, NodeId, NodeKind, Pragma, Role, Span};
 
 use crate::Result;
 use crate::target::{Target, function_of};
@@ -10,6 +10,8 @@ use crate::wraps::Wraps;
 /// The OpenMP constructs that must be followed directly by a loop, or by another of them.
 const LOOP_CONSTRUCTS: [&str; 9] =
     ["for", "simd", "taskloop", "distribute", "loop", "tile", "unroll", "teams", "target"];
+/// The pragmas that must come first in their block.
+const BLOCK_PRAGMAS: [&str; 3] = ["STDC", "clang fp", "float_control"];
 
 pub fn guard(target: &Target, declaration: &str, wraps: &mut Wraps) -> Result<()> {
     let model = target.model;
@@ -26,8 +28,11 @@ pub fn guard(target: &Target, declaration: &str, wraps: &mut Wraps) -> Result<()
 
 /// `text` runs first in the function's body, which is written out.
 pub fn begin_function(model: &Model, function: NodeId, text: &str, wraps: &mut Wraps) {
+    // The handlers of these must stay the function's own.
+    let role = model[function].declaration.as_ref().map(|facts| facts.role);
+    let is_special = role.is_some_and(|role| role.is_constructor() || role == Role::Destructor);
     let block = model.body(function).and_then(|body| match model[body].kind {
-        NodeKind::Try => model[body].children.first().copied(),
+        NodeKind::Try if is_special => model[body].children.first().copied(),
         _ => Some(body),
     });
     if let Some(span) = block.and_then(|block| model[block].span) {
@@ -57,7 +62,10 @@ pub fn loop_directives(model: &Model, span: Span) -> impl Iterator<Item = &Pragm
 
 fn needs_its_loop(pragma: &Pragma) -> bool {
     let construct = || pragma.text.split('(').next().unwrap_or_default().split(' ');
-    !pragma.is_openmp() || construct().any(|word| LOOP_CONSTRUCTS.contains(&word))
+    match pragma.is_openmp() {
+        true => construct().any(|word| LOOP_CONSTRUCTS.contains(&word)),
+        false => !BLOCK_PRAGMAS.iter().any(|start| pragma.text.starts_with(start)),
+    }
 }
 
 /// It lies before any `#if` that chooses among the pragmas, as the compiler may choose otherwise than the parser.
@@ -65,7 +73,8 @@ fn start_with_pragmas(model: &Model, statement: NodeId, span: Span) -> Option<u3
     let leading: Vec<&Pragma> = model.pragmas().iter().filter(|pragma| pragma.precedes(span)).collect();
     let pragma_at =
         |token: &Token| leading.iter().find(|pragma| pragma.span.range().contains(&token.range.start)).copied();
-    let outer = model.ancestors(statement).filter_map(|outer| model[outer].span).find(|outer| outer.start < span.start);
+    let around = model.ancestors(statement).filter(|&outer| model[outer].kind != NodeKind::Extent);
+    let outer = around.filter_map(|outer| model[outer].span).find(|outer| outer.start < span.start);
     let from = outer.filter(|outer| outer.file == span.file)?.start as usize;
     let before: Vec<Token> = tokens(model.files()[span.file].bytes(), from)
         .take_while(|token| token.range.start < span.start as usize)

@@ -1,4 +1,4 @@
-/* The functions of the C library that memory.c must know of. Memory that an entry allocates and frees is local to it. */
+/* The C library's functions that memory.c must know of. What an entry allocates and frees is local to it. */
 
 #include <errno.h>
 #include <malloc.h>

@@ -148,7 +148,8 @@ static void close_entry(struct traffic *traffic) {
 static void finish_entry(void) {
     for (; pages; pages = pages->next) {
         for (int word = 0; word < WORDS; word++) settle(pages, word, UINT64_MAX, 0);
-        for (struct use *use = pages->uses; use; use = use->next) recent[use->name % RECENT][pages->number % RECENT] = 0;
+        for (struct use *use = pages->uses; use; use = use->next)
+            recent[use->name % RECENT][pages->number % RECENT] = 0;
         *bucket_of(pages->number) = 0;
     }
     arena_size = 0;

@@ -57,9 +57,11 @@ static int report(void) {
     lock();
     for (struct thread *thread = threads; thread; thread = thread->next) {
         for (int loop = 0; loop < LOOPS; loop++) add(&sums[loop], thread->loops[loop]);
-        for (struct entry *entry = thread->open; entry < thread->top; entry++) add(&sums[entry->loop], counts_of(entry));
+        for (struct entry *entry = thread->open; entry < thread->top; entry++)
+            add(&sums[entry->loop], counts_of(entry));
     }
     unlock();
-    for (struct counts *sum = sums; sum < sums + LOOPS; sum++) ROW("loop", sum->entries, sum->total, sum->least, sum->most);
+    for (struct counts *sum = sums; sum < sums + LOOPS; sum++)
+        ROW("loop", sum->entries, sum->total, sum->least, sum->most);
     return threads != 0;
 }
