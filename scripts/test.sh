@@ -20,3 +20,10 @@ cargo fmt --all --check
 "$venv/bin/mypy"
 cargo clippy --workspace --all-targets -- -D warnings
 cargo test --workspace --no-fail-fast
+
+# The Python tests run on the wheel, as it is installed.
+rm -rf .tools/wheels
+"$venv/bin/maturin" build --quiet --out .tools/wheels
+"$venv/bin/python" -m pip install --quiet --disable-pip-version-check --force-reinstall .tools/wheels/*.whl
+"$venv/bin/python" -m mypy.stubtest --mypy-config-file mypy.ini hotloop
+"$venv/bin/python" -m pytest --quiet

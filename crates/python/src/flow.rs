@@ -1,0 +1,130 @@
+//! The core's flows: built, changed and run.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use hotloop_flow::engine::{Flow, Strategy};
+use hotloop_flow::{Context, Options, Outcome};
+use hotloop_report::Progress;
+use pyo3::prelude::*;
+use pythonize::depythonize;
+
+use crate::background::{Load, background};
+use crate::errors::Raised;
+use crate::model::Model;
+use crate::tasks::{RUN, Run, call};
+use crate::workbench::{Workload, duration};
+
+#[pyclass(frozen, module = "hotloop._native")]
+pub struct Steps(Flow<Context>);
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Settings {
+    output: PathBuf,
+    budget: f64,
+    compiler: Option<String>,
+    tolerance: Option<f64>,
+    functions: Vec<String>,
+    progress: bool,
+}
+
+fn strategy(function: Option<Py<PyAny>>) -> Option<Strategy<Context>> {
+    let function = Arc::new(function?);
+    Some(Arc::new(move |context| call(&function, context)))
+}
+
+#[pymethods]
+impl Steps {
+    #[new]
+    fn new(parts: Vec<PyRef<Steps>>) -> Steps {
+        Steps(parts.iter().fold(Flow::default(), |flow, part| flow.then(&part.0)))
+    }
+
+    #[staticmethod]
+    fn builtin() -> Steps {
+        Steps(hotloop_flow::builtin_flow())
+    }
+
+    #[staticmethod]
+    fn task(name: &str, function: Py<PyAny>) -> Steps {
+        let function = Arc::new(function);
+        Steps(Flow::default().task(name, move |context| call::<Py<PyAny>>(&function, context).map(drop)))
+    }
+
+    #[staticmethod]
+    fn branch(name: &str, paths: Vec<(String, PyRef<Steps>)>, choose: Option<Py<PyAny>>) -> Steps {
+        let paths = paths.into_iter().map(|(path, steps)| (path, steps.0.clone()));
+        Steps(Flow::default().branch(name, paths.collect(), strategy(choose)))
+    }
+
+    fn repeat(&self, again: Py<PyAny>) -> Steps {
+        let again = Arc::new(again);
+        Steps(Flow::default().repeat(self.0.clone(), move |context| call(&again, context)))
+    }
+
+    /// A copy with `before` and `after` around each step called `name`, or in its place.
+    fn splice(&self, name: &str, before: &Steps, keep: bool, after: &Steps) -> Result<Steps, Raised> {
+        let around = |step| Ok(before.0.clone().then(&if keep { step } else { Flow::default() }).then(&after.0));
+        Ok(Steps(self.0.changed(name, &around)?))
+    }
+
+    fn with_path(&self, branch: &str, path: &str, steps: &Steps) -> Result<Steps, Raised> {
+        Ok(Steps(self.0.with_path(branch, path, &steps.0)?))
+    }
+
+    fn with_strategy(&self, branch: &str, choose: Option<Py<PyAny>>) -> Result<Steps, Raised> {
+        Ok(Steps(self.0.with_strategy(branch, strategy(choose))?))
+    }
+
+    fn names(&self) -> Vec<&str> {
+        self.0.names()
+    }
+
+    fn outline(&self) -> String {
+        self.0.to_string()
+    }
+
+    fn run(&self, model: &Model, workload: Bound<PyAny>, settings: Settings) -> PyResult<()> {
+        let (py, source, flow) = (workload.py(), model.committed()?, self.0.clone());
+        let given: Workload = workload.extract()?;
+        let Settings { output, budget, compiler, tolerance, functions, progress } = settings;
+        let (environment, budget) = (given.environment(), duration(budget)?);
+        let Workload { args, stdin, inputs, time_limit, .. } = given;
+        let options = Options {
+            compiler,
+            args,
+            inputs,
+            stdin,
+            environment,
+            functions,
+            tolerance,
+            budget,
+            time_limit,
+            output,
+            ..Options::default()
+        };
+        let run = Run {
+            model: Py::new(py, Model::at(source.clone(), model.workbench.clone(), false))?,
+            workload: workload.unbind(),
+        };
+        background(py, Load::Directs, move || {
+            RUN.set(Some(Arc::new(run)));
+            let progress = progress.then(|| Progress::new(false));
+            let outcome = hotloop_flow::run(
+                &flow,
+                source,
+                &options,
+                Rc::new(move |event| _ = progress.as_ref().map(|it| it.show(event))),
+            )?;
+            Ok(hotloop_report::write_html(&outcome, &options.output)?)
+        })
+    }
+}
+
+/// What `hotloop optimize` prints for a result.
+#[pyfunction]
+pub fn summary(result: &Bound<PyAny>, folder: PathBuf) -> PyResult<String> {
+    Ok(hotloop_report::summary(&depythonize::<Outcome>(result)?, &folder))
+}

@@ -1,0 +1,162 @@
+"""Tasks in sequence, and branch points that choose among paths."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeAlias, Union
+
+from ._native import Model, Steps
+from .context import Context, _in_context
+from .errors import OverBudget
+from .result import Result, read_result
+from .source import StrPath
+from .tools import Compiler, WorkloadLike, _tolerance, _toolchain, _workload
+
+Step: TypeAlias = Union["Flow", Callable[[Context], object], Sequence["Step"]]
+"""A flow; a function of the context, which is a task under its own name; or a list of steps."""
+Strategy: TypeAlias = Callable[[Context], str | Iterable[str] | None]
+"""Gives the name of one path, of several, or of none."""
+
+
+class Flow:
+    """Steps in sequence. A flow never changes: its methods return new ones. Print it to see its steps.
+
+    Each path that ends with an edited program gives a design, which is checked against the original and timed.
+    """
+
+    def __init__(self, *steps: Step) -> None:
+        self._steps = _steps(steps)
+
+    @staticmethod
+    def builtin() -> "Flow":
+        """The flow of `hotloop optimize`: `run`, `profile`, then the branch point `target`.
+
+        Its path `cpu` has `choose`, `tune` and `time`. Each first does what it needs of the earlier ones for the
+        program as it then is, so an edit may go anywhere, and nothing goes unchecked.
+        """
+        return _flow(Steps.builtin())
+
+    @property
+    def names(self) -> list[str]:
+        """Of its tasks and branch points, at any depth."""
+        return self._steps.names()
+
+    def then(self, *steps: Step) -> "Flow":
+        """With `steps` at the end of every path."""
+        return Flow(self, *steps)
+
+    def insert_before(self, name: str, *steps: Step) -> "Flow":
+        """With `steps` before each task or branch point of that name."""
+        return _flow(self._steps.splice(name, _steps(steps), True, _steps(())))
+
+    def insert_after(self, name: str, *steps: Step) -> "Flow":
+        """With `steps` after each task or branch point of that name."""
+        return _flow(self._steps.splice(name, _steps(()), True, _steps(steps)))
+
+    def replace(self, name: str, *steps: Step) -> "Flow":
+        """With `steps`, or nothing, in the place of each task or branch point of that name."""
+        return _flow(self._steps.splice(name, _steps(steps), False, _steps(())))
+
+    def add_path(self, branch: str, name: str, *steps: Step) -> "Flow":
+        """With one more path out of a branch point, in the place of any of that name."""
+        return _flow(self._steps.with_path(branch, name, _steps(steps)))
+
+    def add_target(self, name: str, *steps: Step) -> "Flow":
+        """With one more path out of `target`, whose design has `name` as its name and its target."""
+
+        def enter(context: Context) -> None:
+            context.target = name
+
+        return self.add_path("target", name, task(name, enter), *steps)
+
+    def with_strategy(self, branch: str, strategy: Strategy | None) -> "Flow":
+        """With another way to choose at a branch point. `None` takes every path."""
+        return _flow(self._steps.with_strategy(branch, _chooser(branch, strategy)))
+
+    def run(
+        self,
+        model: Model,
+        workload: WorkloadLike = (),
+        *,
+        output: StrPath = "hotloop-out",
+        budget: float = 60,
+        compiler: Compiler | str | None = None,
+        tolerance: float | None = None,
+        functions: Iterable[str] = (),
+        progress: bool = True,
+    ) -> Result:
+        """Runs the flow from the model's current version, and writes the folder that `hotloop optimize` writes.
+
+        Designs are held against version 0, and the model stays where it is. The options are the command's: `budget` is
+        the seconds of tuning, and `functions` names those whose loops to tune in the place of the hot ones.
+        """
+        settings = {
+            "output": output,
+            "budget": budget,
+            "compiler": _toolchain(compiler)[0],
+            "tolerance": _tolerance(tolerance),
+            "functions": [functions] if isinstance(functions, str) else list(functions),
+            "progress": progress,
+        }
+        self._steps.run(model, _workload(workload), settings)
+        return read_result(output)
+
+    def __repr__(self) -> str:
+        return self._steps.outline().rstrip() or "Flow()"
+
+
+def optimize(model: Model, workload: WorkloadLike = (), **options: Any) -> Result:
+    """`hotloop optimize`: runs the built-in flow, with the options of `Flow.run`."""
+    return Flow.builtin().run(model, workload, **options)
+
+
+def task(name: str, function: Callable[[Context], object]) -> Flow:
+    """A task under another name than its function's."""
+    return _flow(Steps.task(name, _in_context(name, function)))
+
+
+def branch(name: str, paths: Mapping[str, Step], strategy: Strategy | None = None) -> Flow:
+    """A branch point. Each path that is taken starts from the state here, and goes on through the steps that follow.
+
+    Without a strategy every path is taken. If a path raises `OverBudget`, the strategy is asked again, with the reason
+    in `context.over_budget`; no path is taken twice. When all that it picks are over budget, so is the path that led here.
+    """
+    return _flow(Steps.branch(name, [(path, _steps(steps)) for path, steps in paths.items()], _chooser(name, strategy)))
+
+
+def repeat(*steps: Step, until: Callable[[Context], object]) -> Flow:
+    """Runs `steps`, and runs them again until the condition holds."""
+    return _flow(_steps(steps).repeat(_in_context("repeat", lambda context: not until(context))))
+
+
+def budget(cost: Callable[[Context], float], limit: float, *, name: str = "budget") -> Flow:
+    """A task that keeps `cost` in the facts under its name, and gives up the path if that is over `limit`."""
+
+    def weigh(context: Context) -> None:
+        context.facts[name] = found = cost(context)
+        if not found <= limit:
+            raise OverBudget(f"{name}: {found:g} is over {limit:g}")
+
+    return task(name, weigh)
+
+
+def _flow(steps: Steps) -> Flow:
+    flow = Flow()
+    flow._steps = steps
+    return flow
+
+
+def _steps(step: Step) -> Steps:
+    if isinstance(step, Flow):
+        return step._steps
+    if callable(step):
+        return task(getattr(step, "__name__", "task"), step)._steps
+    if isinstance(step, list | tuple):
+        return Steps([_steps(each) for each in step])
+    raise TypeError(f"a step is a function, a flow or a list of steps, not {step!r}")
+
+
+def _chooser(branch: str, strategy: Strategy | None) -> Callable[[dict[str, Any]], object] | None:
+    def names(context: Context) -> list[str]:
+        picked = strategy and strategy(context)
+        return [picked] if isinstance(picked, str) else list(picked or ())
+
+    return None if strategy is None else _in_context(branch, names)

@@ -1,0 +1,88 @@
+"""What a flow found: the contents of its `result.json`."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from . import _native
+from ._records import record
+from .errors import HotloopError
+from .source import StrPath
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Design:
+    """One whole program. A figure is `None` where it was not measured."""
+
+    name: str
+    target: str
+    model: str
+    status: Literal["verified", "rejected", "built", "generated"]
+    reason: str | None
+    """Why it is rejected or unchecked, or why it can't be the best although verified."""
+    compiler: str
+    flags: list[str]
+    seconds: float | None
+    speedup: float | None
+    """Against the original built with the same compiler."""
+    compiler_speedup: float | None
+    """What that compiler gains by itself, where it is not the original's."""
+    max_error: float | None
+    evidence: dict[str, str]
+    rewrites: list[dict[str, Any]]
+    """What the built-in tasks did to each loop."""
+
+
+@dataclass(frozen=True)
+class LoopResult:
+    """A loop that the built-in tasks considered."""
+
+    file: str
+    line: int
+    function: str
+    share: float | None
+    entries: int | None
+    trip_count: float | None
+    verdict: Literal["parallel", "guarded", "serial", "unknown"]
+    reason: str
+    advice: str | None
+    assumptions: list[str]
+    left_alone: str | None
+    candidates: list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Result:
+    """A result folder. It prints as `hotloop optimize` reports it, and is indexed by a design's name."""
+
+    folder: Path
+    best: str
+    """The name of the fastest design that is verified and measured, which may be "original"."""
+    recommended: str
+    fp: str
+    designs: list[Design]
+    loops: list[LoopResult]
+    notes: list[str]
+    data: dict[str, Any] = field(repr=False)
+    """All of `result.json`."""
+
+    def __getitem__(self, name: str) -> Design:
+        return {design.name: design for design in self.designs}[name]
+
+    def __str__(self) -> str:
+        return _native.summary(self.data, self.folder).rstrip()
+
+
+def read_result(folder: StrPath) -> Result:
+    """Reads what `hotloop optimize` or a flow wrote."""
+    path = Path(folder, "result.json")
+    try:
+        data = json.loads(path.read_bytes())
+        if data["format"] > FORMAT:
+            raise HotloopError(f"{path} has format {data['format']}, which needs a later hotloop")
+        return record(Result, {**data, "folder": Path(folder), "data": data})
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise HotloopError(f"cannot read {path} as a result: {error!r}") from error
