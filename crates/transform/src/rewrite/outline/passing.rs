@@ -1,6 +1,6 @@
 //! How each variable gets into the new function, and back.
 
-use hotloop_analysis::{Guard, LastValue, Verdict};
+use hotloop_analysis::{LastValue, Verdict};
 use hotloop_ir::Tree;
 use hotloop_source::{ArrayLength, Model, NodeId, NodeKind, Pragma, TypeId, TypeKind};
 
@@ -150,8 +150,8 @@ impl Decider<'_, '_> {
                         && proof.region.var(var).name == model[variable].name
                 };
                 let mut dead = proof.privates.iter().filter(|it| it.last_value == LastValue::Dead);
-                // What a guard tests may be why every element that is read has been written.
-                proof.guards.iter().all(|guard| !matches!(guard, Guard::Holds(_)))
+                // Where a guard fails, the loop might read what its last run left.
+                (proof.guards.is_empty() || !self.site.may_precede(self.site.span.after()))
                     && dead.any(|it| it.place.as_var().is_some_and(is_it))
             })
     }

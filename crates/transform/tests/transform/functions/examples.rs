@@ -60,7 +60,6 @@ fn loops_of_c() {
 }
 
 #[test]
-#[ignore = "parses the C++ library again for each loop"]
 fn loops_of_cpp() {
     check("nbody.cpp", "101 3");
     check("adpredictor.cpp", "1003 300 2");
