@@ -24,7 +24,11 @@ from unroll_pragma import unroll_pragma  # noqa: E402
 from versions import trace_main  # noqa: E402
 
 # The paper's three programs, each with the function of its hot loop and a run of a fraction of a second.
-PROGRAMS = {"nbody": ("@", "2048 8"), "kmeans": ("@", "30000 16 48 10"), "adpredictor": ("@", "20000 5000 100")}
+PROGRAMS = {
+    "nbody": ("accelerate", "2048 8"),
+    "kmeans": ("assign", "30000 16 48 10"),
+    "adpredictor": ("score", "20000 5000 100"),
+}
 each_program = pytest.mark.parametrize("name", PROGRAMS)
 
 

@@ -40,7 +40,9 @@ def test_each_path_gives_a_checked_design_that_builds_alone(stencil):
     assert (stencil.version, result.designs) == (0, hotloop.read_result("out").designs)
     assert Path("out/designs/---board/notes.txt").read_text() == "for a board" and Path("out/report.html").exists()
     subprocess.run("make -s && ./program 30 2", shell=True, check=True, cwd="out/designs/right")
-    subprocess.run("patch -p1 < out/designs/right/changes.patch && cmp a.c out/designs/right/a.c", shell=True, check=True)
+    subprocess.run(
+        "patch -p1 < out/designs/right/changes.patch && cmp a.c out/designs/right/a.c", shell=True, check=True
+    )
 
 
 def test_a_strategy_reads_the_facts_and_hears_of_an_exceeded_budget(stencil):
@@ -57,7 +59,9 @@ def test_a_strategy_reads_the_facts_and_hears_of_an_exceeded_budget(stencil):
         return "small" if context.over_budget else "large"
 
     size = hotloop.budget(lambda context: context.model.files[0].end_line, 45, name="lines")
-    result = run(hotloop.Flow(find, hotloop.branch("size", {"large": unroll(32), "small": unroll(2)}, pick), size), stencil)
+    result = run(
+        hotloop.Flow(find, hotloop.branch("size", {"large": unroll(32), "small": unroll(2)}, pick), size), stencil
+    )
     assert statuses(result) == {"small": "verified"}
     assert seen[0] == (8, {}) and seen[1][1]["large"].endswith("is over 45") and len(seen) == 2
     assert "The path `large` is over budget" in str(result)

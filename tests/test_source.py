@@ -55,7 +55,11 @@ def test_a_table_is_iterated_indexed_and_printed(parse):
     table = ast.query("f:FnDef > r:ReturnStmt")
     assert [f.name for f, _ in table] == [f.name for f in table["f"]] == ["scale", "main"]
     assert table[-1].r == table[1]["r"] == table[1:][0][1] and table.labels == ["f", "r"]
-    assert str(table).splitlines()[1:] == ["a.c:2 scale  a.c:7 return sum;", "a.c:9 main   a.c:9 return scale(x, 3);", "2 matches"]
+    assert str(table).splitlines()[1:] == [
+        "a.c:2 scale  a.c:7 return sum;",
+        "a.c:9 main   a.c:9 return scale(x, 3);",
+        "2 matches",
+    ]
     assert len(table[0].f.query("s:Subscript", where=lambda **row: row["s"].line == 6)) == 2
     assert not ast.query("w:WhileLoop")
     with pytest.raises(AttributeError, match="labels are f, r"):
@@ -105,7 +109,9 @@ def test_a_file_keeps_its_bytes_through_text_and_back(parse):
 
 
 def test_a_refused_edit_leaves_the_others(parse):
-    ast = parse("#define SWAP(a, b) t = a; a = b; b = t\nint x, y, t;\nvoid f(void) {\n  SWAP(x, y);\n  while (x) x--;\n}")
+    ast = parse(
+        "#define SWAP(a, b) t = a; a = b; b = t\nint x, y, t;\nvoid f(void) {\n  SWAP(x, y);\n  while (x) x--;\n}"
+    )
     ast.query("l:Loop")[0].l.instrument("replace", "x = 0;")
     with pytest.raises(hotloop.EditError, match=r"a\.c:5: this edit overlaps"):
         ast.query("u:UnaryOp")[0].u.instrument("replace", "x++")

@@ -64,18 +64,17 @@ def test_a_check_sees_data_that_are_never_printed(stencil):
 def test_ctrl_c_stops_the_program_while_other_threads_run(parse, tmp_path):
     pipe = tmp_path / "pipe"
     os.mkfifo(pipe)
-    text = '#include <stdio.h>\n#include <unistd.h>\nint main(int n, char **v) { if (n > 1) { fopen("PIPE", "w"); pause(); } }'
-    # Writes by absolute path stay real only for what is no regular file.
-    program, ends = hotloop.build(parse(text.replace("PIPE", str(pipe)))), []
+    text = f'#include <stdio.h>\nint main(int n, char **v) {{ if (n > 1) getc(fopen("{pipe}", "r")); }}'
+    program, writers = hotloop.build(parse(text)), []
 
     def interrupt():
-        with pipe.open() as reader:
-            os.kill(os.getpid(), signal.SIGINT)
-            ends.append(reader.read())
+        # Opening waits for the program.
+        writers.append(pipe.open("wb", buffering=0))
+        os.kill(os.getpid(), signal.SIGINT)
 
-    thread = threading.Thread(target=interrupt, daemon=True)
-    thread.start()
+    threading.Thread(target=interrupt, daemon=True).start()
     with pytest.raises(KeyboardInterrupt):
         program.run(hotloop.Workload(["wait"], time_limit=60))
-    thread.join(60)
-    assert ends == [""] and program.run().status == 0
+    with writers[0] as writer, pytest.raises(BrokenPipeError):
+        writer.write(b"nobody reads this")
+    assert program.run().status == 0

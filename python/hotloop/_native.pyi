@@ -12,7 +12,36 @@ _Fields: TypeAlias = dict[str, Any]
 _Callback: TypeAlias = Callable[[_Fields], object]
 _Where: TypeAlias = Callable[..., object] | None
 
-__all__ = ['Binary', 'Model', 'Node', 'Referee', 'Row', 'Steps', 'Table', 'VERSION', 'analyze', 'compilers', 'dependences', 'distribute', 'fuse', 'hot_loops', 'interchange', 'is_faster', 'loop_to_function', 'machine', 'main', 'observe', 'parallelize', 'remove_array_accumulation', 'single_precision', 'static_intensity', 'summary', 'tile', 'trip_counts', 'unroll']
+__all__ = [
+    "VERSION",
+    "Binary",
+    "Model",
+    "Node",
+    "Referee",
+    "Row",
+    "Steps",
+    "Table",
+    "analyze",
+    "compilers",
+    "dependences",
+    "distribute",
+    "fuse",
+    "hot_loops",
+    "interchange",
+    "is_faster",
+    "loop_to_function",
+    "machine",
+    "main",
+    "observe",
+    "parallelize",
+    "remove_array_accumulation",
+    "single_precision",
+    "static_intensity",
+    "summary",
+    "tile",
+    "trip_counts",
+    "unroll",
+]
 
 VERSION: str
 

@@ -11,5 +11,5 @@ import tempfile
 def folder() -> str:
     path, owner = tempfile.mkdtemp(prefix="hotloop-"), os.getpid()
     # A forked child inherits the handler, but not the folder.
-    atexit.register(lambda: os.getpid() == owner and shutil.rmtree(path, ignore_errors=True))
+    atexit.register(lambda: shutil.rmtree(path, ignore_errors=True) if os.getpid() == owner else None)
     return path

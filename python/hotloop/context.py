@@ -74,7 +74,9 @@ class Context:
         return hot_loops(self.model, self.workload, threshold=threshold, compiler=self.compiler)
 
 
-def _in_context(name: str, function: Callable[[Context], _Answer]) -> Callable[[dict[str, Any]], tuple[_Answer, Context]]:
+def _in_context(
+    name: str, function: Callable[[Context], _Answer]
+) -> Callable[[dict[str, Any]], tuple[_Answer, Context]]:
     """`function` as the core calls it."""
 
     def call(state: dict[str, Any]) -> tuple[_Answer, Context]:

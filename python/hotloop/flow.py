@@ -117,7 +117,7 @@ def branch(name: str, paths: Mapping[str, Step], strategy: Strategy | None = Non
     """A branch point. Each path that is taken starts from the state here, and goes on through the steps that follow.
 
     Without a strategy every path is taken. If a path raises `OverBudget`, the strategy is asked again, with the reason
-    in `context.over_budget`; no path is taken twice. When all that it picks are over budget, so is the path that led here.
+    in `context.over_budget`; no path is taken twice. If all its picks are over budget, so is the path that led here.
     """
     return _flow(Steps.branch(name, [(path, _steps(steps)) for path, steps in paths.items()], _chooser(name, strategy)))
 

@@ -30,7 +30,9 @@ class HotLoop:
     """Iterations for each entry, on average."""
 
 
-def hot_loops(model: Model, workload: WorkloadLike = (), *, threshold: float = 0.1, compiler: _Tool = None) -> list[HotLoop]:
+def hot_loops(
+    model: Model, workload: WorkloadLike = (), *, threshold: float = 0.1, compiler: _Tool = None
+) -> list[HotLoop]:
     """The loops with at least `threshold` of the run's time, the hottest first, by sampling."""
     return _ranked(_native.hot_loops(model, _workload(workload), _toolchain(compiler)), threshold)
 
@@ -39,7 +41,9 @@ def _ranked(profile: Iterable[tuple[Any, ...]], threshold: float) -> list[HotLoo
     if not 0 <= threshold <= 1:
         raise ValueError("give the threshold as a share from 0 to 1")
     found = (HotLoop(*each) for each in profile)
-    return sorted((each for each in found if each.share >= threshold), key=lambda each: (-each.share, each.entries or 1e99))
+    return sorted(
+        (each for each in found if each.share >= threshold), key=lambda each: (-each.share, each.entries or 1e99)
+    )
 
 
 @dataclass(frozen=True)
@@ -127,7 +131,7 @@ class ArrayMovement:
 
 @dataclass(frozen=True)
 class DataMovement:
-    """Distinct bytes read before they are written (in) and written (out): summed over the entries, and of the largest."""
+    """Distinct bytes read before they are written (in) and written (out), over all entries and in the largest."""
 
     entries: int
     bytes_in: int

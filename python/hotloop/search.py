@@ -120,7 +120,11 @@ class _Grid:
             cost = self._cost(**point)
         except (RewriteError, ParseError, BuildError, RunError, OverBudget) as error:
             return Trial(point, math.inf, str(error))
-        return Trial(point, cost) if cost is not None and math.isfinite(cost) else Trial(point, math.inf, f"its cost is {cost}")
+        return (
+            Trial(point, cost)
+            if cost is not None and math.isfinite(cost)
+            else Trial(point, math.inf, f"its cost is {cost}")
+        )
 
     def cost(self, at: _Indices) -> float:
         if at not in self.trials:

@@ -25,7 +25,7 @@ pub use guess::{Request, Rewritten, rewrite_nests};
 
 pub use options::Options;
 pub use result::*;
-pub use source::{Source, is_for_linking};
+pub use source::{Source, is_downward, is_for_linking};
 
 /// Its text is the whole message for the user.
 #[derive(Debug, thiserror::Error)]

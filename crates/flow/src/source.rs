@@ -1,9 +1,9 @@
 //! One version of the user's program, and what is worked out from it once.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use bstr::ByteSlice;
+use bstr::{BString, ByteSlice};
 use hotloop_analysis::FpMode;
 use hotloop_ir::{LoopId, Program};
 use hotloop_runner::Tree;
@@ -23,6 +23,11 @@ pub struct Source {
 
 pub fn is_for_linking(flag: &str) -> bool {
     flag.len() > 2 && ["-l", "-L", "-Wl,"].iter().any(|prefix| flag.starts_with(prefix))
+}
+
+/// Whether `path` names something inside the folder that it starts from.
+pub fn is_downward(path: &Path) -> bool {
+    path.file_name().is_some() && path.components().all(|part| matches!(part, Component::Normal(_)))
 }
 
 /// What turns OpenMP on in a program that was analysed with `flags`.
@@ -102,7 +107,25 @@ impl Source {
     /// With [`Source::build_flags`].
     pub fn tree(&self, extra: &[String]) -> Result<Tree, Error> {
         let (linking, compiling) = self.build_flags(extra).into_iter().partition(|flag| is_for_linking(flag));
-        Ok(Tree::new(self.program(), &[self.flags(false), compiling].concat(), &[self.flags(true), linking].concat())?)
+        let mut tree =
+            Tree::new(self.program(), &[self.flags(false), compiling].concat(), &[self.flags(true), linking].concat())?;
+        // Added files lie below the first source, and no unit need include them.
+        if let Some(first) = self.model().units().first().map(|unit| unit.main_file) {
+            let files = self.model().files();
+            let unparsed = self
+                .snapshot
+                .version
+                .files
+                .iter()
+                .filter(|(path, _)| files.iter().all(|(_, file)| file.path != **path));
+            for (path, text) in unparsed {
+                let folder = files[first].path.parent().unwrap_or(Path::new(""));
+                if let Some(name) = path.strip_prefix(folder).ok().filter(|name| is_downward(name)) {
+                    tree.add(tree.path(first).with_file_name(name), BString::clone(text));
+                }
+            }
+        }
+        Ok(tree)
     }
 
     pub fn loop_item(&self, id: LoopId) -> Option<ItemId> {

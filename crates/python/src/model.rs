@@ -1,10 +1,10 @@
 //! A program's current version, its uncommitted edits, and its history.
 
-use std::path::{Component, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bstr::{BString, ByteSlice};
-use hotloop_flow::Source;
+use hotloop_flow::{Source, is_downward};
 use hotloop_source::instrument::Pending;
 use hotloop_source::versions::{Changes, diff};
 use pyo3::exceptions::PyValueError;
@@ -156,7 +156,7 @@ impl Model {
     fn add_file(&self, path: PathBuf, text: Code) -> PyResult<()> {
         let mut state = self.state();
         let (version, folder) = (&state.source.snapshot.version, state.source.model().files().folder());
-        let is_below = path.file_name().is_some() && path.components().all(|part| matches!(part, Component::Normal(_)));
+        let is_below = is_downward(&path);
         let path = version.sources.first().map_or(path.clone(), |first| first.with_file_name(&path));
         if !is_below {
             return Err(EditError::new_err("give a new file's name, or a path that goes only into folders"));

@@ -6,7 +6,7 @@ use std::ops::{Index, Range};
 use std::path::PathBuf;
 
 use crate::parse::{Request, parse};
-use crate::{FileId, Files, Node, NodeId, NodeKind, Pragma, SourceType, Span, TypeId};
+use crate::{Edit, File, FileId, Files, Node, NodeId, NodeKind, Pragma, SourceType, Span, TypeId, apply_edits};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ParseError {
@@ -69,6 +69,24 @@ impl Model {
     ) -> Result<Model, ParseError> {
         let folder = std::env::current_dir().map_err(|source| ParseError::Unreadable { path: ".".into(), source })?;
         with_deep_stack(|| parse(&Request { folder: &folder, sources, flags, overlay, earlier: None }))
+    }
+
+    /// The units that `is_wanted` picks, parsed again with `edits` made and with `more_flags`.
+    pub fn edited(
+        &self,
+        edits: &[Edit],
+        more_flags: &[&str],
+        is_wanted: impl Fn(&TranslationUnit) -> bool,
+    ) -> Result<Model, ParseError> {
+        let mut changed = apply_edits(&self.files, edits).map_err(|why| ParseError::DoesNotCompile(why.to_string()))?;
+        let contents = |(id, file): (FileId, &File)| {
+            (file.path.clone(), changed.remove(&id).map_or_else(|| file.bytes().to_vec(), Vec::from))
+        };
+        let overlay: &Vec<_> = &self.files.iter().map(contents).collect();
+        let units = self.units.iter().filter(|unit| is_wanted(unit));
+        let sources: &Vec<_> = &units.map(|unit| self.files[unit.main_file].path.clone()).collect();
+        let flags: &Vec<_> = &self.flags.iter().cloned().chain(more_flags.iter().map(|&flag| flag.into())).collect();
+        with_deep_stack(|| parse(&Request { folder: self.files.folder(), sources, flags, overlay, earlier: None }))
     }
 
     /// One source that is in no file. The ending of `file_name` gives its language.

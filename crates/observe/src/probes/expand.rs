@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use bstr::BString;
-use hotloop_source::{Edit, Model, NodeId, NodeKind, Span, apply_edits};
+use hotloop_source::{Edit, Model, NodeId, NodeKind, Span};
 
 use crate::guard::with_pragmas;
 use crate::target::Target;
@@ -90,14 +90,7 @@ fn host_of(model: &Model, node: NodeId) -> Option<(Span, &'static str)> {
 }
 
 fn parse(model: &Model, edits: &[Edit], more_flags: &[&str]) -> Option<Model> {
-    let mut edited = apply_edits(model.files(), edits).ok()?;
-    let files = model.files().iter();
-    let overlay: Vec<_> = files
-        .map(|(id, file)| (file.path.clone(), edited.remove(&id).unwrap_or_else(|| file.bytes().into()).into()))
-        .collect();
-    let sources: Vec<_> = model.units().iter().map(|unit| model.files()[unit.main_file].path.clone()).collect();
-    let flags: Vec<String> = model.flags().iter().cloned().chain(more_flags.iter().map(|&flag| flag.into())).collect();
-    let parsed = Model::parse_with(&sources, &flags, &overlay).ok()?;
+    let parsed = model.edited(edits, more_flags, |_| true).ok()?;
     let paths = |model: &Model| model.files().iter().map(|(_, file)| file.path.clone()).collect::<Vec<_>>();
     (paths(&parsed) == paths(model)).then_some(parsed)
 }

@@ -22,7 +22,10 @@ pub fn project(files: &[ProjectFile], build: &Build) -> Vec<(PathBuf, BString)> 
     let paths: Vec<&Path> = files.iter().map(|file| file.path).collect();
     let mut folder: Vec<(PathBuf, BString)> = files.iter().map(|file| (file.path.into(), file.text.into())).collect();
     folder.push(("changes.patch".into(), bstr::concat(diffs).into()));
-    folder.push(("Makefile".into(), makefile::makefile(build, &paths).into()));
+    // A flow may bring its own, for another machine's tools.
+    if !paths.contains(&Path::new("Makefile")) {
+        folder.push(("Makefile".into(), makefile::makefile(build, &paths).into()));
+    }
     folder
 }
 

@@ -3,10 +3,8 @@
 //! Moved text can come to mean something else and still compile: another overload, a type of another size, a macro
 //! that makes a string of a changed name. So each expression must still be there, with its type, value and callee.
 
-use std::path::PathBuf;
-
 use hotloop_ir::Tree;
-use hotloop_source::{Constant, Edit, Model, NodeId, NodeKind, TypeId, TypeKind, apply_edits};
+use hotloop_source::{Constant, Edit, Model, NodeId, NodeKind, TranslationUnit, TypeId, TypeKind};
 
 use super::site::{Site, is_local_variable};
 use crate::rewrite::Refusal;
@@ -23,15 +21,9 @@ struct Fact<'m> {
 }
 
 pub fn means_the_same(site: &Site, name: &str, edits: &[Edit]) -> Result<(), Refusal> {
-    let (model, files) = (site.model, site.model.files());
-    let mut edited = apply_edits(files, edits).map_err(|why| site.refusal(site.node, why))?;
-    let units = model.units().iter().filter(|unit| unit.files.iter().any(|file| edited.contains_key(file)));
-    let sources: Vec<PathBuf> = units.map(|unit| files[unit.main_file].path.clone()).collect();
-    let overlay: Vec<(PathBuf, Vec<u8>)> = files
-        .iter()
-        .map(|(id, file)| (file.path.clone(), edited.remove(&id).map_or_else(|| file.bytes().to_vec(), Vec::from)))
-        .collect();
-    let result = Model::parse_with(&sources, model.flags(), &overlay).map_err(|why| {
+    let model = site.model;
+    let is_affected = |unit: &TranslationUnit| edits.iter().any(|edit| unit.files.contains(&edit.span.file));
+    let result = model.edited(edits, &[], is_affected).map_err(|why| {
         let why = why.to_string();
         let error = why.lines().next().and_then(|line| line.split_once("error: ")).map_or(&why[..], |(_, error)| error);
         site.refusal(site.node, format!("it would not compile there: {error}"))
