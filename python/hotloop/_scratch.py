@@ -1,15 +1,21 @@
 """The folder in which this process builds and runs programs."""
 
 import atexit
-import functools
 import os
 import shutil
 import tempfile
 
+_by_process: dict[int, str] = {}
 
-@functools.cache
+
 def folder() -> str:
-    path, owner = tempfile.mkdtemp(prefix="hotloop-"), os.getpid()
-    # A forked child inherits the handler, but not the folder.
-    atexit.register(lambda: shutil.rmtree(path, ignore_errors=True) if os.getpid() == owner else None)
-    return path
+    if os.getpid() not in _by_process:
+        _by_process[os.getpid()] = tempfile.mkdtemp(prefix="hotloop-")
+    return _by_process[os.getpid()]
+
+
+@atexit.register
+def _remove() -> None:
+    # A forked child inherits this handler, but not its parent's folder.
+    if os.getpid() in _by_process:
+        shutil.rmtree(folder(), ignore_errors=True)
