@@ -57,7 +57,7 @@ def commit_one_file(ast: hotloop.Model) -> str:
 def main(folder: Path) -> None:
     paths = write_program(folder)
     ast = hotloop.model(paths)
-    print(f"{sum(file.end_line for file in ast.files)}  lines\n")
+    print(f"{sum(file.end_line for file in ast.files)} lines\n")
     print("| call | result | median, ms | slowest, ms |\n|---|---|---|---|")
     report("`model`", lambda: f"{len(hotloop.model(paths).parsed)} parsed")
     for pattern in ("f:FnDef => l:ForLoop", "f:FnDef => l:Loop => s:Subscript", "n:Node"):

@@ -4,12 +4,12 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-packages=(build-essential clang-19 libclang-19-dev libomp-19-dev libisl-dev)
+packages=(build-essential clang-19 libclang-19-dev libomp-19-dev libisl-dev python3-venv)
 components=()
 case "$*" in
   "") ;;
   --dev)
-    packages+=(libclang-rt-19-dev libopenblas-dev libpolly-19-dev python3-venv)
+    packages+=(libclang-rt-19-dev libopenblas-dev libpolly-19-dev)
     components+=(rustfmt clippy)
     ;;
   *)

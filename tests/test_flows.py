@@ -83,7 +83,7 @@ def test_the_builtin_flow_takes_a_task_a_target_and_a_last_word(stencil):
         context.model.files[0].instrument("begin", f"/* {context.target} */")
 
     flow = hotloop.Flow.builtin().replace("choose", select).add_target("mine", interchange).then(sign)
-    assert flow.names == ["run", "profile", "target", "select", "tune", "time", "mine", "interchange", "sign"]
+    assert flow.names == ["run", "profile", "target", "select", "tune", "time", "interchange", "sign"]
     result = run(flow, stencil, LONG, budget=3, compiler="gcc")
     assert statuses(result) == {"cpu-openmp": "verified", "cpu": "verified", "mine": "verified"}
     assert [loop.line for loop in result.loops] == [8] and result["mine"].target == "mine"

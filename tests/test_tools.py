@@ -20,7 +20,7 @@ int main(int argc, char **argv) {
 
 def test_a_run_gets_its_arguments_environment_and_input(parse):
     Path("in.txt").write_text("x")
-    program = hotloop.compilers()[-1].build(parse(ECHO, flags="-DN=1"), ["-UN", "-DN=2"])
+    program = hotloop.compilers()[-1].build(parse(ECHO, flags="-DN=1 -l m"), ["-UN", "-DN=2"])
     run = program.run(hotloop.Workload(["$(a b)"], stdin="in.txt", env={"WORD": 1}), env={"WORD": "w"})
     assert (run.status, run.stdout, run.files) == (0, "$(a b) w x 2", {"out.txt": b"written"})
     assert not Path("out.txt").exists()
@@ -61,7 +61,8 @@ def test_a_check_sees_data_that_are_never_printed(stencil):
     assert not hotloop.check(right, [30, 0]).changes_ran
 
 
-def test_ctrl_c_stops_the_program_while_other_threads_run(parse, tmp_path):
+@pytest.mark.parametrize("workers", [1, 2])
+def test_ctrl_c_stops_the_program_while_other_threads_run(parse, tmp_path, workers):
     pipe = tmp_path / "pipe"
     os.mkfifo(pipe)
     text = f'#include <stdio.h>\nint main(int n, char **v) {{ if (n > 1) getc(fopen("{pipe}", "r")); }}'
@@ -74,7 +75,7 @@ def test_ctrl_c_stops_the_program_while_other_threads_run(parse, tmp_path):
 
     threading.Thread(target=interrupt, daemon=True).start()
     with pytest.raises(KeyboardInterrupt):
-        program.run(hotloop.Workload(["wait"], time_limit=60))
+        hotloop.search.exhaustive(lambda word: program.run([word]).seconds, {"word": ["wait"]}, workers=workers)
     with writers[0] as writer, pytest.raises(BrokenPipeError):
         writer.write(b"nobody reads this")
     assert program.run().status == 0

@@ -61,11 +61,7 @@ class Flow:
 
     def add_target(self, name: str, *steps: Step) -> "Flow":
         """With one more path out of `target`, whose design has `name` as its name and its target."""
-
-        def enter(context: Context) -> None:
-            context.target = name
-
-        return self.add_path("target", name, task(name, enter), *steps)
+        return self.add_path("target", name, *steps)
 
     def with_strategy(self, branch: str, strategy: Strategy | None) -> "Flow":
         """With another way to choose at a branch point. `None` takes every path."""

@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from . import _native
 from .errors import BuildError, OverBudget, ParseError, RewriteError, RunError, SearchError
 
 Cost: TypeAlias = Callable[..., float | None]
@@ -45,7 +46,12 @@ def exhaustive(cost: Cost, space: Space, *, workers: int = 1) -> Found:
         trials = [grid.attempt(at) for at in grid.points()]
     else:
         with ThreadPoolExecutor(workers) as pool:
-            trials = list(pool.map(grid.attempt, grid.points()))
+            try:
+                trials = list(pool.map(grid.attempt, grid.points()))
+            except KeyboardInterrupt:
+                # Only this thread hears of it.
+                _native.interrupt()
+                raise
     return _found(trials)
 
 

@@ -7,6 +7,9 @@ use crate::context::{Context, Making};
 use crate::engine::Flow;
 use crate::{Error, cpu, proposal};
 
+/// The branch point whose paths give designs their target.
+pub const TARGET: &str = "target";
+
 pub fn builtin_flow() -> Flow<Context> {
     let cpu = Flow::default()
         .task("choose", |context: &mut Context| context.with_session(|session| session.ensure_chosen()))
@@ -15,7 +18,7 @@ pub fn builtin_flow() -> Flow<Context> {
     Flow::default()
         .task("run", |context: &mut Context| context.with_session(|session| session.ensure_run()))
         .task("profile", |context| context.with_session(|session| session.ensure_profiled()))
-        .branch("target", vec![("cpu".into(), cpu)], None)
+        .branch(TARGET, vec![("cpu".into(), cpu)], None)
 }
 
 /// Records the tuned design, and has the path go on with it if it is faster.

@@ -157,9 +157,10 @@ impl Context {
         let key = (source.number(), flags, compiler);
         let known = self.workshops.iter().position(|(other, _)| *other == key);
         if known.is_none() {
+            let (flags, link_flags) = source.flags(source.added_flags(&key.1));
             let options = Options {
-                flags: [source.flags(false), source.added_flags(&key.1)].concat(),
-                link_flags: source.flags(true),
+                flags,
+                link_flags,
                 compiler: key.2.clone().or(self.options.compiler.clone()),
                 ..self.options.clone()
             };
@@ -217,7 +218,10 @@ impl Journey for Context {
         (self.listener)(event);
     }
 
-    fn enter(&mut self, path: &str) {
+    fn enter(&mut self, branch: &str, path: &str) {
+        if branch == crate::builtin::TARGET {
+            self.path.making.target = path.into();
+        }
         self.path.route.retain(|earlier| earlier != path);
         self.path.route.push(path.into());
     }

@@ -18,7 +18,7 @@ pub trait Journey {
 
     fn state(&mut self) -> &mut Self::State;
     fn announce(&self, event: Event);
-    fn enter(&mut self, path: &str);
+    fn enter(&mut self, branch: &str, path: &str);
     /// A path has reached the end of the flow.
     fn arrive(&mut self) -> Result<(), Error>;
     /// The current path is over budget. What its branch point should learn goes in `fork`.
@@ -146,7 +146,7 @@ impl<'f, J: Journey> BranchPoint<'f, J> {
                 }
                 taken.push(name);
                 journey.announce(Event::Detail(format!("`{}` takes the path `{name}`", self.name)));
-                journey.enter(name);
+                journey.enter(self.name, name);
                 match follow(flow.ahead_of(rest.clone()), journey) {
                     Ok(()) => has_arrived = true,
                     Err(Error::OverBudget(reason)) => {

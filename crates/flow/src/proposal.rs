@@ -70,7 +70,7 @@ impl Proposal<'_, '_> {
             let budget = self.session.options().budget;
             cpu::contest(self.session, &self.compiler, &executable, Samples::default(), budget)?.describe(&mut design);
         }
-        design.flags = [self.source.flags(false), self.source.build_flags(&self.making.flags)].concat();
+        design.flags = self.source.flags(self.source.build_flags(&self.making.flags)).0;
 
         design.note_evidence();
         let folder = cpu::folder(self.name, original.recipe.tree, &tree, &self.compiler, &[])?;

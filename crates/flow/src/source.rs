@@ -4,12 +4,14 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use bstr::{BString, ByteSlice};
-use hotloop_analysis::FpMode;
+use hotloop_analysis::whole::WholeProgram;
+use hotloop_analysis::{Analyzer, FpMode};
 use hotloop_ir::{LoopId, Program};
 use hotloop_runner::Tree;
 use hotloop_source::query::{Entity, ItemId};
 use hotloop_source::versions::{Changes, History, Settings, Snapshot, Version};
 use hotloop_source::{Files, Model};
+use hotloop_transform::rewrite::Subject;
 
 use crate::Error;
 use crate::judge::NO_CONTRACTION;
@@ -18,8 +20,19 @@ pub struct Source {
     pub history: Arc<History>,
     pub snapshot: Arc<Snapshot>,
     pub fp: FpMode,
-    program: OnceLock<Program>,
+    program: OnceLock<Arc<Program>>,
+    analysed: OnceLock<Analysed>,
 }
+
+type SharedFacts<'p> = Arc<WholeProgram<'p>>;
+
+self_cell::self_cell!(
+    struct Analysed {
+        owner: (Arc<Snapshot>, Arc<Program>),
+        #[not_covariant]
+        dependent: SharedFacts,
+    }
+);
 
 pub fn is_for_linking(flag: &str) -> bool {
     flag.len() > 2 && ["-l", "-L", "-Wl,"].iter().any(|prefix| flag.starts_with(prefix))
@@ -41,23 +54,27 @@ pub fn openmp_flags(files: &Files, flags: &[String]) -> Vec<String> {
 }
 
 impl Source {
+    fn new(history: Arc<History>, snapshot: Arc<Snapshot>, fp: FpMode) -> Arc<Source> {
+        Arc::new(Source { history, snapshot, fp, program: OnceLock::new(), analysed: OnceLock::new() })
+    }
+
     /// `flags` are for compiling and linking.
     pub fn read(sources: &[PathBuf], flags: Vec<String>, fp: FpMode) -> Result<Arc<Source>, Error> {
         let folder =
             std::env::current_dir().map_err(hotloop_runner::Error::io("find", Path::new("the working folder")))?;
         let (history, snapshot) = History::new(sources, Settings { folder, flags, fp: fp.to_string() })?;
-        Ok(Arc::new(Source { history: Arc::new(history), snapshot, fp, program: OnceLock::new() }))
+        Ok(Source::new(Arc::new(history), snapshot, fp))
     }
 
     /// The head of a version store.
     pub fn load(store: &Path) -> Result<Arc<Source>, Error> {
         let (history, head) = History::open(store)?;
         let (snapshot, fp) = (history.checkout(head)?, history.settings.fp.parse().map_err(Error::Refused)?);
-        Ok(Arc::new(Source { history: Arc::new(history), snapshot, fp, program: OnceLock::new() }))
+        Ok(Source::new(Arc::new(history), snapshot, fp))
     }
 
     fn sibling(&self, snapshot: Arc<Snapshot>) -> Arc<Source> {
-        Arc::new(Source { history: self.history.clone(), snapshot, fp: self.fp, program: OnceLock::new() })
+        Source::new(self.history.clone(), snapshot, self.fp)
     }
 
     pub fn commit(&self, changes: &Changes, message: &str) -> Result<Arc<Source>, Error> {
@@ -76,13 +93,30 @@ impl Source {
         &self.snapshot.model
     }
 
-    pub fn program(&self) -> &Program {
-        self.program.get_or_init(|| hotloop_ir::lower(self.model()))
+    pub fn program(&self) -> &Arc<Program> {
+        self.program.get_or_init(|| Arc::new(hotloop_ir::lower(self.model())))
     }
 
-    /// The user's flags for compiling, or those for linking.
-    pub fn flags(&self, for_linking: bool) -> Vec<String> {
-        self.history.settings.flags.iter().filter(|flag| is_for_linking(flag) == for_linking).cloned().collect()
+    /// Runs `work` on the analysed program.
+    pub fn with_subject<T>(&self, work: impl FnOnce(Subject) -> T) -> T {
+        let analyse = || {
+            Analysed::new((self.snapshot.clone(), self.program().clone()), |(_, program)| {
+                Arc::new(WholeProgram::new(program))
+            })
+        };
+        self.analysed.get_or_init(analyse).with_dependent(|(snapshot, _), whole| {
+            work(Subject { model: &snapshot.model, analyzer: &Analyzer::sharing(whole.clone(), self.fp), fp: self.fp })
+        })
+    }
+
+    /// The user's flags and then `added`: those for compiling, and those for linking.
+    pub fn flags(&self, added: Vec<String>) -> (Vec<String>, Vec<String>) {
+        let mut words = self.history.settings.flags.iter().cloned().chain(added);
+        let joined = std::iter::from_fn(|| {
+            let word = words.next()?;
+            Some(if word == "-l" || word == "-L" { word + &words.next().unwrap_or_default() } else { word })
+        });
+        joined.partition(|flag| !is_for_linking(flag))
     }
 
     /// `extra`, after what turns OpenMP on if this version has directives that the original lacks.
@@ -95,7 +129,7 @@ impl Source {
             self.model().pragmas().iter().filter(|it| it.is_openmp()).map(|it| self.model().files().text(it.span));
         let has_new = directives
             .any(|text| original.as_ref().is_none_or(|it| count(&self.snapshot.version, text) > count(it, text)));
-        let openmp = has_new.then(|| openmp_flags(self.model().files(), &[&self.flags(false), extra].concat()));
+        let openmp = has_new.then(|| openmp_flags(self.model().files(), &self.flags(extra.to_vec()).0));
         openmp.into_iter().flatten().chain(extra.iter().cloned()).collect()
     }
 
@@ -106,9 +140,8 @@ impl Source {
 
     /// With [`Source::build_flags`].
     pub fn tree(&self, extra: &[String]) -> Result<Tree, Error> {
-        let (linking, compiling) = self.build_flags(extra).into_iter().partition(|flag| is_for_linking(flag));
-        let mut tree =
-            Tree::new(self.program(), &[self.flags(false), compiling].concat(), &[self.flags(true), linking].concat())?;
+        let (compiling, linking) = self.flags(self.build_flags(extra));
+        let mut tree = Tree::new(self.program(), &compiling, &linking)?;
         // Added files lie below the first source, and no unit need include them.
         if let Some(first) = self.model().units().first().map(|unit| unit.main_file) {
             let files = self.model().files();

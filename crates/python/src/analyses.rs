@@ -17,7 +17,7 @@ use crate::background::{Load, background};
 use crate::errors::{HotloopError, Raised};
 use crate::model::Model;
 use crate::node::Node;
-use crate::rewrites::with_subject;
+
 use crate::workbench::{Build, Toolchain, Workload};
 
 fn target(node: &Node) -> PyResult<hotloop_source::NodeId> {
@@ -36,7 +36,7 @@ pub fn analyze<'py>(py: Python<'py>, node: &Node) -> PyResult<Bound<'py, PyAny>>
         let placed = |remark: &hotloop_analysis::Remark| {
             format!("{}: {}", source.model().files().describe(remark.span), remark.text)
         };
-        Ok(with_subject(&source, |subject| {
+        Ok(source.with_subject( |subject| {
             let facts = subject.analyzer.analyze(id);
             let [blame, assumptions] =
                 [&facts.blame, &facts.assumptions].map(|all| all.iter().map(placed).collect::<Vec<_>>());
@@ -50,7 +50,7 @@ pub fn analyze<'py>(py: Python<'py>, node: &Node) -> PyResult<Bound<'py, PyAny>>
 pub fn dependences<'py>(py: Python<'py>, node: &Node) -> PyResult<Vec<Bound<'py, PyAny>>> {
     let (source, item, described, id) = (node.source()?, node.id, node.describe(), target(node)?);
     let found = background(py, Load::Computes, move || {
-        site(&source, item, &described).map(|_| with_subject(&source, |subject| rewrite::dependences(subject, id)))
+        site(&source, item, &described).map(|_| source.with_subject(|subject| rewrite::dependences(subject, id)))
     })?;
     let at = |span: Span| Node::around(node.model.bind(py), &node.snapshot, span);
     let describe = |it: &rewrite::Dependence| {

@@ -57,6 +57,13 @@ impl Drop for Waiting {
     }
 }
 
+/// Stops the processes of the calls that other threads have under way, which then raise `KeyboardInterrupt`.
+#[pyfunction]
+pub fn interrupt() {
+    let _until_all_end = Waiting::start();
+    hotloop_runner::interrupt();
+}
+
 /// Tells the caller that the work has ended, also by a panic.
 struct Farewell(Sender<Message>);
 

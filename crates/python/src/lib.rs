@@ -23,6 +23,8 @@ mod _native {
     #[pymodule_export]
     use crate::analyses::{analyze, dependences, hot_loops, observe, static_intensity, trip_counts};
     #[pymodule_export]
+    use crate::background::interrupt;
+    #[pymodule_export]
     use crate::flow::{Steps, summary};
     #[pymodule_export]
     use crate::model::Model;

@@ -1,7 +1,5 @@
 //! The rewrites, which add their edits to a model's uncommitted ones.
 
-use hotloop_analysis::Analyzer;
-use hotloop_flow::Source;
 use hotloop_source::NodeId;
 use hotloop_transform::rewrite::{self, Rewritten, Subject};
 use pyo3::prelude::*;
@@ -10,12 +8,7 @@ use crate::background::{Load, background};
 use crate::errors::{EditError, RewriteError};
 use crate::node::Node;
 
-/// Runs `work` on the analysed program.
-pub fn with_subject<T>(source: &Source, work: impl FnOnce(Subject) -> T) -> T {
-    work(Subject { model: source.model(), analyzer: &Analyzer::new(source.program(), source.fp), fp: source.fp })
-}
-
-pub fn syntax(node: &Node) -> PyResult<NodeId> {
+fn syntax(node: &Node) -> PyResult<NodeId> {
     node.item()?
         .node
         .ok_or_else(|| RewriteError::new_err(format!("{} is not a loop, a statement or a function", node.describe())))
@@ -33,7 +26,7 @@ fn beside(first: &Node, second: Option<&Node>) -> PyResult<Option<NodeId>> {
 
 fn stage(py: Python, node: &Node, rewrite: impl FnOnce(Subject) -> Rewritten + Send + 'static) -> PyResult<()> {
     let source = node.source()?;
-    let edits = background(py, Load::Computes, move || Ok(with_subject(&source, rewrite)?))?;
+    let edits = background(py, Load::Computes, move || Ok(source.with_subject(rewrite)?))?;
     // Another thread may have committed meanwhile.
     let source = node.source()?;
     node.model.get().state().pending.rewrite(source.model(), edits).map_err(|error| EditError::new_err(error.0))

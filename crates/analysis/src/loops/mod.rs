@@ -8,6 +8,8 @@ mod order;
 mod symbolic;
 mod trace;
 
+use std::sync::Arc;
+
 use hotloop_ir::{Loop, LoopId, Node, Program, Region, walk};
 
 use self::decide::{Decision, Trust};
@@ -18,7 +20,7 @@ use crate::whole::WholeProgram;
 use crate::{FpMode, Guard, Independence, LoopFacts, Remark, Verdict};
 
 pub struct Analyzer<'p> {
-    pub whole: WholeProgram<'p>,
+    pub whole: Arc<WholeProgram<'p>>,
     fp: FpMode,
     solver: Solver,
 }
@@ -26,7 +28,12 @@ pub struct Analyzer<'p> {
 impl<'p> Analyzer<'p> {
     /// Under [`FpMode::Exact`] a floating-point sum or product is a dependence.
     pub fn new(program: &'p Program, fp: FpMode) -> Analyzer<'p> {
-        Analyzer { whole: WholeProgram::new(program), fp, solver: Solver::new() }
+        Analyzer::sharing(Arc::new(WholeProgram::new(program)), fp)
+    }
+
+    /// An analyzer belongs to one thread, but what is known of the whole program need not.
+    pub fn sharing(whole: Arc<WholeProgram<'p>>, fp: FpMode) -> Analyzer<'p> {
+        Analyzer { whole, fp, solver: Solver::new() }
     }
 
     /// The facts of a loop as written: the worst over a template's instantiations.

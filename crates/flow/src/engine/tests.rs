@@ -16,7 +16,7 @@ impl Journey for Words {
 
     fn announce(&self, _: Event) {}
 
-    fn enter(&mut self, _: &str) {}
+    fn enter(&mut self, _: &str, _: &str) {}
 
     fn arrive(&mut self) -> Result<(), Error> {
         self.finished.push(self.word.clone());

@@ -114,8 +114,10 @@ impl Parser<'_> {
                 .map_err(|error| ParseError::Unreadable { path: source.into(), source: error })?;
         }
         let (language, mut arguments) = flags::for_source(source, &self.model.flags);
-        // Given to the driver, this flag would change the folder of the whole process.
-        arguments.extend(["-Xclang".into(), format!("-working-directory={}", self.request.folder.display())]);
+        if std::env::current_dir().ok().as_deref() != Some(self.request.folder) {
+            // Given to the driver, this flag would change the folder of the whole process.
+            arguments.extend(["-Xclang".into(), format!("-working-directory={}", self.request.folder.display())]);
+        }
         let refused = || {
             let flags = self.model.flags.join(" ");
             let message = format!("Clang could not parse {} with the flags `{flags}`; check them", source.display());
