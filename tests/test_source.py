@@ -118,3 +118,43 @@ def test_a_refused_edit_leaves_the_others(parse):
     with pytest.raises(hotloop.EditError, match=r"a\.c:4: .* macro"):
         ast.query("a:Assign")[1].a.instrument("replace", "x = 1")
     assert "-  while (x) x--;\n+  x = 0;\n" in ast.diff()
+
+
+def test_only_written_calls_are_found_and_each_can_be_counted(parse):
+    ast = parse(
+        """\
+        #include <memory>
+        #include <vector>
+        int calls;
+        struct S { int f() { return 1; } };
+        int main() {
+            std::vector<int> v(3);
+            std::unique_ptr<S> p(new S);
+            auto twice = [](int a) { return 2 * a; };
+            for (int x : v) twice(x + p->f());
+            for (auto it = v.begin(); it != v.end(); ++it) {}
+            for (int i{2}; i < 9; i = i + 3) {}
+            return calls;
+        }
+        """,
+        "a.cpp",
+    )
+    ranged, iterating, counting = ast.query("l:Loop")["l"]
+    assert [iterating.counter.name, iterating.bound.text, counting.start.text, counting.step] == [
+        "it",
+        "v.end()",
+        "2",
+        3,
+    ]
+    calls = ranged.query("c:Call")["c"]
+    assert [(call.text, call.declaration.entity) for call in calls] == [
+        ("twice(x + p->f())", "Lambda"),
+        ("p->f()", "FnDef"),
+    ]
+    for call in calls:
+        call.instrument("before", "(calls++, ")
+        call.instrument("after", ")")
+    ast.commit()
+    assert hotloop.build(ast).run(check=False).status == 6
+    with pytest.raises(hotloop.PatternError, match="call it"):
+        ast.query("l:Loop", where=lambda l: l.is_innermost)

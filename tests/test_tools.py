@@ -61,6 +61,16 @@ def test_a_check_sees_data_that_are_never_printed(stencil):
     assert not hotloop.check(right, [30, 0]).changes_ran
 
 
+@pytest.mark.parametrize("count", [1000000, 1])
+def test_a_last_printed_digit_does_not_excuse_an_edit(parse, count):
+    ast = parse(
+        f'#include <stdio.h>\ndouble f(void) {{ return 1; }}\nint main(void) {{ printf("%g", f() * {count} / 10); }}'
+    )
+    ast.query("i:IntLiteral")[0].i.instrument("replace", "2")
+    ast.commit()
+    assert "line 1 of stdout" in hotloop.check(ast).difference
+
+
 @pytest.mark.parametrize("workers", [1, 2])
 def test_ctrl_c_stops_the_program_while_other_threads_run(parse, tmp_path, workers):
     pipe = tmp_path / "pipe"

@@ -1,7 +1,7 @@
 """Searches for the cheapest point of a design space.
 
 A space gives each parameter's values in order, as `{"factor": [1, 2, 4], "threads": [1, 2]}`, and `cost` is called with
-a point as keywords, at most once for each. A point is infeasible if its cost is `None` or not finite, or if it raises
+a point as keywords, at most once for each. A point is infeasible if its cost is `None`, `False` or not finite, or on
 `RewriteError`, `ParseError`, `BuildError`, `RunError` or `OverBudget`.
 """
 
@@ -126,11 +126,10 @@ class _Grid:
             cost = self._cost(**point)
         except (RewriteError, ParseError, BuildError, RunError, OverBudget) as error:
             return Trial(point, math.inf, str(error))
-        return (
-            Trial(point, cost)
-            if cost is not None and math.isfinite(cost)
-            else Trial(point, math.inf, f"its cost is {cost}")
-        )
+        # `False` is what `is_right and seconds` gives.
+        if cost is None or cost is False or not math.isfinite(cost):
+            return Trial(point, math.inf, f"its cost is {cost}")
+        return Trial(point, cost)
 
     def cost(self, at: _Indices) -> float:
         if at not in self.trials:

@@ -193,12 +193,16 @@ impl Context {
     }
 
     pub(crate) fn conclude(mut self) -> Result<(Outcome, Vec<Folder>), Error> {
-        let (original, notes) =
+        let (mut original, notes) =
             self.with_original(|session| Ok((cpu::original_design(session)?, session.notes().to_vec())))?;
         let gain = |design: &DesignResult| Some(design.speedup? * design.compiler_speedup.unwrap_or(1.0));
         let faster = self.designs().filter(|design| design.status == Status::Verified && design.reason.is_none());
-        let best = faster.filter_map(|design| Some((gain(design)?, &design.name))).max_by(|a, b| a.0.total_cmp(&b.0));
-        let best = best.map_or(cpu::ORIGINAL.into(), |(_, name)| name.clone());
+        let best =
+            faster.filter_map(|design| Some((gain(design)?, design))).max_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1);
+        // Its time beside a design is a better figure than that of its first run.
+        let beside = best.into_iter().chain(self.designs()).find_map(|design| Some(design.seconds? * gain(design)?));
+        original.0.seconds = beside.or(original.0.seconds);
+        let best = best.map_or(cpu::ORIGINAL.into(), |design| design.name.clone());
         let (designs, folders) = std::iter::once(original).chain(self.designs).unzip();
         let mut seen = std::collections::HashSet::new();
         let notes = notes.into_iter().chain(self.notes).filter(|note| seen.insert(note.clone())).collect();

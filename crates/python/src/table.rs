@@ -80,7 +80,11 @@ impl Table {
         let (mut rows, arguments) = (Vec::new(), PyDict::new(py));
         for row in found.rows {
             wanted.iter().try_for_each(|(label, column)| arguments.set_item(label, columns.node(py, row[*column])))?;
-            rows.extend(condition.call((), Some(&arguments))?.is_truthy()?.then_some(row));
+            let answer = condition.call((), Some(&arguments))?;
+            if answer.is_callable() {
+                return Err(PatternError::new_err(format!("`where` gave {answer}; call it, with `()`")));
+            }
+            rows.extend(answer.is_truthy()?.then_some(row));
         }
         Ok(Table { columns, rows })
     }

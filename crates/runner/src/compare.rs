@@ -4,14 +4,18 @@ use bstr::ByteSlice;
 
 use crate::Outcome;
 
+/// The most that a step of the sixth digit is worth, as a fraction of the number.
+const SIXTH_DIGIT: f64 = 1e-5;
+
 /// How far printed floating-point numbers may differ. Integers, text and binary files must always be identical.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Closeness {
     Exact,
-    /// By this fraction of their value, or by one unit of their last printed digit.
+    /// By this fraction of their value, or by one unit of their last digit if they have six.
     Within(f64),
-    /// Likewise, or by this fraction of the median size of the numbers printed with them. That lets through a residual
-    /// that is all rounding error, so use it only when the values behind the output were compared too.
+    /// Likewise, or by one unit of any last digit, or by this fraction of the median size of the numbers printed with
+    /// them. That lets through a tie that is rounded the other way and a residual that is all rounding error, so use it
+    /// only when the values behind the output were compared too.
     WithinTypical(f64),
 }
 
@@ -51,8 +55,8 @@ fn compare_text(name: &str, expected: &[u8], actual: &[u8], closeness: Closeness
     }
     let slack = match closeness {
         Closeness::Exact => None,
-        Closeness::Within(relative) => Some(Slack { relative, typical: 0.0 }),
-        Closeness::WithinTypical(relative) => Some(Slack { relative, typical: typical_size(expected) }),
+        Closeness::Within(relative) => Some(Slack { relative, typical: None }),
+        Closeness::WithinTypical(relative) => Some(Slack { relative, typical: Some(typical_size(expected)) }),
     };
     let (mut expected_lines, mut actual_lines) = (expected.lines_with_terminator(), actual.lines_with_terminator());
     for number in 1_u64.. {
@@ -94,7 +98,7 @@ fn excerpt(line: &[u8], at: usize) -> String {
 #[derive(Clone, Copy)]
 struct Slack {
     relative: f64,
-    typical: f64,
+    typical: Option<f64>,
 }
 
 /// The offsets at which two lines stop agreeing.
@@ -154,6 +158,8 @@ impl Number {
             let exponent_end = run(end + 2, u8::is_ascii_digit);
             if let Ok(value) = text[end + 1..exponent_end].to_str_lossy().parse::<i16>() {
                 (exponent, end) = (i32::from(value), exponent_end);
+                // `1e+06` is how `%g` prints six digits that end in zeros.
+                decimals = if decimals == 0 { 5 } else { decimals };
             }
         }
         let value: f64 = text[first..end].to_str().ok()?.parse().ok()?;
@@ -167,7 +173,10 @@ impl Number {
 
     /// `%g` drops trailing zeros, so one of the two may look like an integer, and the finer unit is the true one.
     fn is_close_to(&self, other: &Number, slack: Slack) -> bool {
-        let allowed = (slack.relative * self.value.abs().max(slack.typical)).max(self.unit.min(other.unit) * 1.001);
+        let size = self.value.abs();
+        let unit =
+            self.unit.min(other.unit).min(if slack.typical.is_some() { f64::INFINITY } else { SIXTH_DIGIT * size });
+        let allowed = (slack.relative * size.max(slack.typical.unwrap_or(0.0))).max(unit * 1.001);
         (self.is_float || other.is_float) && allowed.is_finite() && (self.value - other.value).abs() <= allowed
     }
 }
@@ -183,7 +192,7 @@ mod tests {
 
     #[test]
     fn only_floating_point_numbers_may_move() {
-        let within = Closeness::Within(1e-9);
+        let within = Closeness::WithinTypical(1e-9);
         check("e = 1.000000000001\n", "e = 1.000000000009\n", within, true);
         check("1.2345 s", "1.2346 s", within, true);
         check("1.2345 s", "1.2347 s", within, false);
@@ -198,6 +207,13 @@ mod tests {
         check("1.0\n", "1.0\n\n", within, false);
         check("1.0 a", "1.0 b", within, false);
         check("\u{1}1.0", "\u{1}1.1", within, false);
+    }
+
+    #[test]
+    fn a_coarse_last_digit_is_no_excuse_by_itself() {
+        check("1e+06", "2e+06", Closeness::WithinTypical(1e-9), false);
+        check("2.5", "2.6", Closeness::Within(1e-9), false);
+        check("1e+06 2.5", "999999 2.50001", Closeness::Within(1e-9), true);
     }
 
     #[test]

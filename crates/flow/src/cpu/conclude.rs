@@ -6,7 +6,7 @@ use hotloop_source::versions::Changes;
 use hotloop_targets::cpu::project::{Build, ProjectFile, Tool, project};
 
 use super::Session;
-use super::contest::seconds;
+
 use super::design::Design;
 use super::search::{LEAST_GAIN, Pick, Search};
 use super::tune::Tuning;
@@ -49,10 +49,7 @@ pub fn findings(session: &Session, name: &str) -> Result<Findings, Error> {
 
 pub fn original_design(session: &Session) -> Result<(DesignResult, Folder), Error> {
     let mut design = DesignResult::new(ORIGINAL, "cpu", ORIGINAL, &session.compiler().name);
-    design.seconds = match session.designs.first().and_then(|design| design.contest.as_ref()) {
-        Some(contest) => seconds(&contest.original),
-        None => Some(session.original_time().as_secs_f64()),
-    };
+    design.seconds = Some(session.original_time().as_secs_f64());
     (design.speedup, design.flags) = (Some(1.0), session.options.flags.clone());
     design.note_evidence();
     Ok((design, folder(ORIGINAL, &session.lab.tree, &session.lab.tree, session.compiler(), &[])?))

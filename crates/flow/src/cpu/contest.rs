@@ -16,7 +16,7 @@ pub struct Contest {
     same_compiler: Option<Samples>,
 }
 
-pub fn seconds(times: &Samples) -> Option<f64> {
+fn seconds(times: &Samples) -> Option<f64> {
     Some(times.seconds()).filter(|seconds| seconds.is_finite())
 }
 

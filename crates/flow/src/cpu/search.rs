@@ -44,6 +44,8 @@ pub struct Pick {
 #[derive(Clone, Debug, Default)]
 pub struct Record {
     pub rejection: Option<String>,
+    /// It was rejected for its results.
+    pub was_wrong: bool,
     pub was_rewritten: bool,
     /// The budget ran out before it was checked at every entry that the others were.
     pub was_skipped: bool,
@@ -436,7 +438,9 @@ impl Visit<'_, '_> {
             Ok(Measurement { mismatch: Some(mismatch), .. }) if shape.is_exact && self.terms.is_contracted => {
                 return Err(Sensitive(mismatch));
             }
-            Ok(Measurement { mismatch: Some(mismatch), .. }) => record.rejection = Some(mismatch),
+            Ok(Measurement { mismatch: Some(mismatch), .. }) => {
+                (record.rejection, record.was_wrong) = (Some(mismatch), true)
+            }
             Ok(Measurement { was_rewritten, seconds, error, .. }) => {
                 record.was_rewritten |= was_rewritten;
                 record.max_error = record.max_error.max(error);

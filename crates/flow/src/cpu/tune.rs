@@ -75,7 +75,20 @@ pub fn tune(session: &mut Session) -> Result<(), Error> {
             session.tunings.push(tuning);
         }
     }
+    share_rejections(&mut session.tunings);
     Ok(())
+}
+
+/// A race that showed under one compiler is there under the other too.
+fn share_rejections(tunings: &mut [Tuning]) {
+    let [first, second] = tunings else { return };
+    let searches = first.searches.iter_mut().zip(&mut second.searches);
+    for (one, other) in searches.flat_map(|(one, other)| one.records.iter_mut().zip(&mut other.records)) {
+        let (wrong, rest) = if one.was_wrong { (one, other) } else { (other, one) };
+        if let Some(mismatch) = wrong.rejection.as_ref().filter(|_| wrong.was_wrong) {
+            rest.rejection.get_or_insert_with(|| format!("with the other compiler, {mismatch}"));
+        }
+    }
 }
 
 fn describe(session: &Session, tuning: &Tuning) {

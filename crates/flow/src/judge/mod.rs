@@ -121,7 +121,8 @@ impl Judge {
     fn examine(&self, case: &Case, edited: &Bench, outcome: &Outcome) -> Result<Judgement, Error> {
         let mut judgement = self.blank();
         let without_timers = self.probe(case, edited, &mut judgement)?;
-        let closeness = self.terms.closeness(case.uses_float(), !judgement.compared.is_empty());
+        // Only rounding that shows in the data explains a last digit that has moved.
+        let closeness = self.terms.closeness(case.uses_float(), judgement.max_error.is_some_and(|error| error > 0.0));
         let matches = |other: &Outcome| self.expectation.check_within(other, closeness).is_ok();
         match self.expectation.check_within(outcome, closeness) {
             Err(_) if without_timers.is_some_and(|other| other.ending == outcome.ending && matches(&other)) => {
@@ -130,6 +131,7 @@ impl Judge {
             Err(difference) => _ = judgement.difference.get_or_insert(difference.0),
             Ok(()) => {}
         }
+        judgement.max_error = judgement.max_error.filter(|_| judgement.difference.is_none());
         Ok(judgement)
     }
 

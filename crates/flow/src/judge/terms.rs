@@ -21,11 +21,11 @@ impl Terms {
     }
 
     /// For printed numbers, which get the tolerance of the narrowest type that the changed code computes in.
-    pub(crate) fn closeness(self, has_float: bool, was_data_compared: bool) -> Closeness {
+    pub(crate) fn closeness(self, has_float: bool, is_rounding_expected: bool) -> Closeness {
         let tolerance = self.tolerances()[usize::from(!has_float)];
         match self.fp {
             FpMode::Exact => Closeness::Exact,
-            _ if was_data_compared => Closeness::WithinTypical(tolerance),
+            _ if is_rounding_expected => Closeness::WithinTypical(tolerance),
             _ => Closeness::Within(tolerance),
         }
     }

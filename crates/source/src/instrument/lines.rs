@@ -1,67 +1,8 @@
 //! Lays the user's code out to match the file that it goes into.
 
-use bstr::{BString, ByteSlice, ByteVec};
+use bstr::{BString, ByteSlice};
 
 use crate::{File, lex};
-
-/// Whether `code` is whole statements, directives or comment lines, and no part of an expression.
-pub fn is_statement(code: &[u8]) -> bool {
-    let weight = |token: lex::Token| match token.text {
-        b"(" | b"[" => 1,
-        b")" | b"]" => -1,
-        _ => 0,
-    };
-    let depths: Vec<i32> = lex::code_tokens(code, 0)
-        .scan(0, |depth, token| {
-            *depth += weight(token);
-            Some(*depth)
-        })
-        .collect();
-    let is_balanced = depths.iter().all(|depth| *depth >= 0) && depths.last().is_none_or(|depth| *depth == 0);
-    match lex::tokens(code, 0).last() {
-        Some(last) => is_balanced && (last.is_directive() || matches!(last.text, b";" | b"}" | b"{")),
-        None => code.trim_start().starts_with(b"//"),
-    }
-}
-
-pub fn is_only_pragmas(code: &[u8]) -> bool {
-    lex::tokens(code, 0)
-        .all(|token| token.is_directive() && words(&token).first().is_some_and(|word| *word == b"pragma"))
-}
-
-fn words<'t>(directive: &lex::Token<'t>) -> Vec<&'t [u8]> {
-    lex::tokens(directive.text, 1).take(4).map(|word| word.text).collect()
-}
-
-/// Where code can go before the construct at `start` without parting it from its pragmas, which lie after `from`.
-pub fn before_pragmas(file: &File, from: u32, start: u32) -> u32 {
-    let directives = lex::tokens(file.bytes(), from as usize).take_while(|token| token.range.start < start as usize);
-    let (mut earliest, mut depth, mut is_pending) = (start, 0, false);
-    for directive in directives.collect::<Vec<_>>().iter().rev().take_while(|token| token.is_directive()) {
-        match words(directive)[..] {
-            [b"endif", ..] => depth += 1,
-            [b"if" | b"ifdef" | b"ifndef", ..] if depth > 0 => depth -= 1,
-            [b"else" | b"elif", ..] if depth > 0 => {}
-            [b"pragma", ref rest @ ..] if binds(rest) => is_pending = true,
-            _ => break,
-        }
-        if depth == 0 && is_pending {
-            (earliest, is_pending) = (directive.range.start as u32, false);
-        }
-    }
-    earliest
-}
-
-/// Whether a pragma with these words applies to what follows it.
-fn binds(words: &[&[u8]]) -> bool {
-    match words {
-        [b"omp", b"barrier" | b"taskwait" | b"taskyield" | b"flush" | b"threadprivate" | b"end", ..] => false,
-        [b"omp", b"target", b"update" | b"enter" | b"exit", ..] | [b"omp", b"cancel" | b"requires", ..] => false,
-        [b"GCC" | b"clang", second, ..] => matches!(*second, b"ivdep" | b"unroll" | b"novector" | b"loop"),
-        [b"HLS" | b"once" | b"scop" | b"endscop" | b"pack" | b"STDC" | b"OPENCL" | b"message", ..] => false,
-        _ => true,
-    }
-}
 
 /// `code` with the file's line ends, and each line but the first at `indentation` in the place of their common one.
 fn indented(file: &File, code: &[u8], indentation: &[u8]) -> BString {
@@ -89,28 +30,46 @@ pub fn new_line(file: &File, indentation: &[u8]) -> BString {
     [file.newline().as_bytes(), indentation].concat().into()
 }
 
-/// `code` on lines of its own, to insert at the token at `offset`.
-pub fn leading(file: &File, offset: u32, code: &[u8], indentation: &[u8]) -> BString {
-    let own = file.indentation(offset);
-    let mut text = match file.starts_line(offset) {
-        true => indentation.strip_prefix(own.as_bytes()).unwrap_or_default().into(),
-        false => new_line(file, indentation),
-    };
-    text.push_str(indented(file, code, indentation));
-    text.push_str(new_line(file, own));
-    text
+/// For a line that would start at `offset`: that of the line there, or one level more inside what that line opens.
+pub fn indentation_at(file: &File, offset: u32) -> Vec<u8> {
+    let (own, start) = (file.indentation(offset), file.line_start(offset) as usize);
+    let before: Vec<&[u8]> = lex::tokens(&file.bytes()[..offset as usize], start).map(|token| token.text).collect();
+    let count = |text: &[u8]| before.iter().filter(|token| **token == text).count();
+    let is_inside = count(b"{") > count(b"}") || !matches!(before.last().copied(), None | Some(b";" | b"}"));
+    let closes =
+        lex::tokens(file.bytes(), offset as usize).next().is_some_and(|next| matches!(next.text, b"}" | b"else"));
+    if is_inside && !closes { deeper(own) } else { own.to_vec() }
 }
 
-/// `code` on lines of its own after the token that ends at `offset`, and after any comment there; and where that is.
-pub fn trailing(file: &File, offset: u32, code: &[u8], indentation: &[u8]) -> (u32, BString) {
-    let mut text = new_line(file, indentation);
-    text.push_str(indented(file, code, indentation));
-    let next = lex::skip_blanks(file.bytes(), offset as usize, false);
-    if matches!(file.bytes().get(next), None | Some(b'\r' | b'\n')) {
-        return (next as u32, text);
+pub fn deeper(indentation: &[u8]) -> Vec<u8> {
+    [indentation, if indentation.contains(&b'\t') { b"\t" } else { b"    " }].concat()
+}
+
+/// Lines of code to insert at an offset.
+pub struct Lines {
+    pub at: u32,
+    pub text: BString,
+    /// The rest of the line there has to move to a new one.
+    pub splits_line: bool,
+}
+
+/// `code` on lines of its own before the token at `offset`.
+pub fn leading(file: &File, offset: u32, code: &[u8], indentation: &[u8]) -> Lines {
+    let (own, code) = (file.indentation(offset), indented(file, code, indentation));
+    if file.starts_line(offset) {
+        let more = indentation.strip_prefix(own.as_bytes()).unwrap_or_default();
+        return Lines { at: offset, text: [more, &code, &new_line(file, own)].concat().into(), splits_line: false };
     }
-    text.push_str(new_line(file, indentation));
-    (offset, text)
+    let at = file.bytes()[..offset as usize].trim_ascii_end().len() as u32;
+    Lines { at, text: bstr::concat([new_line(file, indentation), code]).into(), splits_line: true }
+}
+
+/// `code` on lines of its own after the token that ends at `offset`, and after any comment that ends its line.
+pub fn trailing(file: &File, offset: u32, code: &[u8], indentation: &[u8]) -> Lines {
+    let text = bstr::concat([new_line(file, indentation), indented(file, code, indentation)]).into();
+    let next = lex::skip_blanks(file.bytes(), offset as usize, false);
+    let splits_line = !matches!(file.bytes().get(next), None | Some(b'\r' | b'\n'));
+    Lines { at: if splits_line { offset } else { next as u32 }, text, splits_line }
 }
 
 /// `code` as it is, kept apart from its neighbours where it starts or ends with a directive or a comment line.

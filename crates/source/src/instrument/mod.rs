@@ -4,6 +4,7 @@ mod lines;
 mod place;
 #[cfg(test)]
 mod tests;
+mod tokens;
 
 use std::str::FromStr;
 
@@ -105,7 +106,7 @@ impl Pending {
         self.add(model, edits.into_iter().map(Piece::of_rewrite).collect(), claims)
     }
 
-    fn add(&mut self, model: &Model, mut pieces: Vec<Piece>, claims: Vec<Claim>) -> Result<(), InstrumentError> {
+    fn add(&mut self, model: &Model, pieces: Vec<Piece>, claims: Vec<Claim>) -> Result<(), InstrumentError> {
         for &new in &claims {
             if let Some(old) = self.claims.iter().find(|old| old.destroys(new) || new.destroys(**old)) {
                 let [new, old] = [new, *old].map(|claim| model.files().describe(claim.span()));
@@ -114,8 +115,11 @@ impl Pending {
                 )));
             }
         }
-        pieces.retain(|piece| !(piece.is_shared && self.pieces.contains(piece)));
-        self.pieces.append(&mut pieces);
+        for piece in pieces {
+            if !(piece.is_shared && self.pieces.contains(&piece)) {
+                self.pieces.push(piece);
+            }
+        }
         self.claims.extend(claims);
         Ok(())
     }

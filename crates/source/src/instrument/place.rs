@@ -2,7 +2,8 @@
 
 use bstr::BString;
 
-use super::{Claim, InstrumentError, Position, lines};
+use super::lines::Lines;
+use super::{Claim, InstrumentError, Position, lines, tokens};
 use crate::query::{Entity, ItemId, Outline, Part};
 use crate::{Edit, File, Model, NodeId, NodeKind, Span, lex};
 
@@ -22,6 +23,9 @@ pub enum Side {
     Follows,
     Leads,
     EndsBlock,
+    SplitsLine,
+    /// Part of the expression that starts there.
+    Joins,
 }
 
 /// How near to its construct a piece stays, from the outside in.
@@ -52,15 +56,31 @@ impl Placer<'_> {
         let (item, span) = (&self.outline[id], self.outline[id].span);
         match position {
             _ if item.entity == Entity::File => Ok(self.in_file(span, position, code)),
+            Position::Begin | Position::End if item.entity == Entity::SwitchStmt => {
+                Err(self.refuse(id, "runs only its cases; edit those, or use before or after"))
+            }
             Position::Begin | Position::End => self.in_body(id, position == Position::Begin, code),
             Position::Replace => self.replace(id, code),
-            _ if self.stands_alone(id) => self.beside(id, position == Position::Before, code, Layer::Code),
+            _ if self.stands_alone(id) => {
+                self.beside(self.whole_declaration(id), position == Position::Before, code, Layer::Code)
+            }
+            // The braces of a function or a `try` have to stay next to it.
+            _ if item.entity == Entity::Block && tokens::is_statement(code) => {
+                self.in_body(id, position == Position::Before, code)
+            }
             _ => match self.outline.ancestors(id).find(|&outer| self.stands_alone(outer)) {
-                Some(outer) if lines::is_statement(code) => self.place(outer, position, code),
+                Some(outer)
+                    if tokens::is_statement(code)
+                        && position == Position::After
+                        && self.outline[outer].entity.is(Entity::JumpStmt) =>
+                {
+                    Err(self.refuse(id, "is in a jump, after which a statement would never run; use before"))
+                }
+                Some(outer) if tokens::is_statement(code) => self.place(outer, position, code),
                 _ => {
                     self.require_editable(id)?;
                     let (side, at) = if position == Position::Before {
-                        (Side::Leads, span.start)
+                        (Side::Joins, span.start)
                     } else {
                         (Side::Follows, span.end)
                     };
@@ -100,6 +120,18 @@ impl Placer<'_> {
         Piece { span, text, order, is_shared: matches!(layer, Layer::Brace) }
     }
 
+    fn lines(&self, id: ItemId, side: Side, layer: Layer, Lines { at, text, splits_line }: Lines) -> Vec<Piece> {
+        let (file, piece) = (self.file(id), self.piece(id, side, layer, at, text));
+        let blanks = file.bytes()[at as usize..].iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+        let split = splits_line.then(|| Piece {
+            span: Span { end: at + blanks as u32, ..piece.span },
+            text: lines::new_line(file, &lines::indentation_at(file, at)),
+            order: (Side::SplitsLine, 0),
+            is_shared: true,
+        });
+        [piece].into_iter().chain(split).collect()
+    }
+
     /// Whether lines of code can go around it, given braces.
     fn stands_alone(&self, id: ItemId) -> bool {
         use NodeKind::*;
@@ -120,22 +152,13 @@ impl Placer<'_> {
         })
     }
 
-    /// The end of the last token that comes before it and is no directive.
-    fn previous_end(&self, id: ItemId) -> u32 {
-        let span = self.outline[id].span;
-        let parent = self.outline[id].parent.unwrap_or(id);
-        let is_earlier = |other: &Span| other.file == span.file && other.end <= span.start;
+    /// The end of the construct before it, or the start of the one around it.
+    fn gap_start(&self, id: ItemId) -> u32 {
+        let (span, parent) = (self.outline[id].span, self.outline[id].parent.unwrap_or(id));
         let siblings = self.outline.children(parent).take_while(|&other| other < id).map(|other| &self.outline[other]);
         let earlier =
-            siblings.filter(|other| other.entity != Entity::Pragma).map(|other| other.span).filter(is_earlier);
-        let from = earlier.last().map_or(self.outline[parent].span.start.min(span.start), |other| other.end);
-        let mut pragmas = self.model.pragmas().iter().filter(|pragma| pragma.precedes(span));
-        let limit = pragmas.next().map_or(span.start, |pragma| pragma.span.start);
-        let tokens = lex::code_tokens(self.file(id).bytes(), from as usize);
-        tokens
-            .take_while(|token| token.range.start < limit as usize)
-            .last()
-            .map_or(from, |token| token.range.end as u32)
+            siblings.filter(|it| it.entity != Entity::Pragma && it.span.file == span.file && it.span.end <= span.start);
+        earlier.last().map_or(self.outline[parent].span.start.min(span.start), |other| other.span.end)
     }
 
     /// Braces around the arm that `id` is, with its labels. None if it is in a list of statements.
@@ -148,19 +171,23 @@ impl Placer<'_> {
         let shown = arm.map(|arm| if self.model[arm].kind == Extent { node } else { arm });
         let Some(arm) = shown.and_then(|arm| self.outline.item_of(self.model, arm)) else { return Ok(Vec::new()) };
         self.require_editable(arm)?;
-        let (file, opening) = (self.file(arm), self.previous_end(arm));
-        let owner = self.outline[arm].parent.map_or(opening, |owner| self.outline[owner].span.start.min(opening));
-        let (closing, text) = lines::trailing(file, self.outline[arm].span.end, b"}", file.indentation(owner));
-        Ok(vec![
-            self.piece(arm, Side::Leads, Layer::Brace, opening, " {".into()),
-            self.piece(arm, Side::Follows, Layer::Brace, closing, text),
-        ])
+        let (file, start) = (self.file(arm), self.start_with_pragmas(arm));
+        let owner = self.outline[arm].parent.map_or(start, |owner| self.outline[owner].span.start.min(start));
+        let header_end = lex::tokens(&file.bytes()[..start as usize], self.gap_start(arm) as usize).last();
+        let mut pieces = match header_end.filter(|token| !token.is_directive()) {
+            Some(token) => vec![self.piece(arm, Side::Leads, Layer::Brace, token.range.end as u32, " {".into())],
+            // Both braces have to be under the same `#if`.
+            None => {
+                self.lines(arm, Side::Leads, Layer::Brace, lines::leading(file, start, b"{", file.indentation(start)))
+            }
+        };
+        let closing = lines::trailing(file, self.outline[arm].span.end, b"}", file.indentation(owner));
+        pieces.extend(self.lines(arm, Side::Follows, Layer::Brace, closing));
+        Ok(pieces)
     }
 
-    /// That of its line, or one level more where it does not start that.
     fn indentation(&self, id: ItemId) -> Vec<u8> {
-        let (file, start) = (self.file(id), self.outline[id].span.start);
-        if file.starts_line(start) { file.indentation(start).to_vec() } else { deeper(file.indentation(start)) }
+        lines::indentation_at(self.file(id), self.start_with_prefixes(id))
     }
 
     fn beside(&self, id: ItemId, is_before: bool, code: &[u8], layer: Layer) -> Placed {
@@ -171,21 +198,47 @@ impl Placer<'_> {
         {
             return self.beside(arm, true, code, layer);
         }
-        let is_pragma = is_before && lines::is_only_pragmas(code);
+        let is_pragma = is_before && tokens::is_only_pragmas(code);
         // A pragma for a loop needs no braces, and they would spoil a perfect nest.
         let mut pieces = if is_pragma && matches!(layer, Layer::Code) { Vec::new() } else { self.braces(id)? };
         let indentation = self.indentation(id);
-        pieces.push(if is_pragma && matches!(layer, Layer::Code) || is_before && item.entity == Entity::Pragma {
-            let text = lines::leading(file, item.span.start, code, &indentation);
-            self.piece(id, Side::Leads, Layer::Pragma, item.span.start, text)
+        pieces.extend(if is_pragma && matches!(layer, Layer::Code) || is_before && item.entity == Entity::Pragma {
+            self.lines(
+                id,
+                Side::Leads,
+                Layer::Pragma,
+                lines::leading(file, self.start_with_prefixes(id), code, &indentation),
+            )
         } else if is_before {
-            let at = self.start_with_pragmas(id);
-            self.piece(id, Side::Leads, layer, at, lines::leading(file, at, code, &indentation))
+            self.lines(id, Side::Leads, layer, lines::leading(file, self.start_with_pragmas(id), code, &indentation))
+        } else if self.gives_value(id) {
+            return Err(self.refuse(id, "gives the value of a statement expression, so nothing may follow it"));
         } else {
-            let (at, text) = lines::trailing(file, self.end_with_semicolon(id), code, &indentation);
-            self.piece(id, Side::Follows, layer, at, text)
+            self.lines(id, Side::Follows, layer, lines::trailing(file, self.end_with_semicolon(id), code, &indentation))
         });
         Ok((pieces, Claim::Borders(item.span)))
+    }
+
+    /// The `typedef` or the variable that a type is defined in, which stands beside it in the tree.
+    fn whole_declaration(&self, id: ItemId) -> ItemId {
+        let item = &self.outline[id];
+        let is_type = matches!(item.entity, Entity::RecordDecl | Entity::EnumDecl) && self.is_editable(id);
+        let mut siblings = item.parent.filter(|_| is_type).into_iter().flat_map(|parent| self.outline.children(parent));
+        siblings.find(|&other| other != id && self.outline[other].span.contains(item.span)).unwrap_or(id)
+    }
+
+    fn gives_value(&self, id: ItemId) -> bool {
+        self.outline[id].node.is_some_and(|node| match self.model.ancestors(node).take(2).collect::<Vec<_>>()[..] {
+            [block, outer] => {
+                self.model[outer].kind == NodeKind::StatementExpression
+                    && self.model[block].children.last() == Some(&node)
+            }
+            _ => false,
+        })
+    }
+
+    fn start_with_prefixes(&self, id: ItemId) -> u32 {
+        tokens::before_prefixes(self.file(id), self.gap_start(id), self.outline[id].span.start)
     }
 
     /// The statement without braces that a pragma stands before.
@@ -197,11 +250,11 @@ impl Placer<'_> {
     }
 
     fn start_with_pragmas(&self, id: ItemId) -> u32 {
-        let (file, span) = (self.file(id), self.outline[id].span);
+        let (file, span) = (self.file(id), Span { start: self.start_with_prefixes(id), ..self.outline[id].span });
         let operators =
             self.model.pragmas().iter().filter(|it| it.precedes(span) && file.bytes()[it.span.start as usize] != b'#');
         let start = operators.map(|pragma| pragma.span.start).min().unwrap_or(span.start);
-        lines::before_pragmas(file, self.previous_end(id), start)
+        tokens::before_pragmas(file, self.gap_start(id), start)
     }
 
     /// A declaration's span stops before its `;` and any further declarators.
@@ -231,7 +284,7 @@ impl Placer<'_> {
             return Err(self.refuse(id, "shares its text with an earlier declaration; replace the whole statement"));
         }
         let mut pieces =
-            if item.entity.is(Entity::Stmt) && !is_one_statement(code) { self.braces(id)? } else { Vec::new() };
+            if item.entity.is(Entity::Stmt) && !tokens::is_one_statement(code) { self.braces(id)? } else { Vec::new() };
         let text = lines::in_place(file, item.span.start, code, item.span.end);
         pieces.push(Piece { span: item.span, text, order: (Side::Leads, 0), is_shared: false });
         Ok((pieces, Claim::Replaces(item.span)))
@@ -268,16 +321,18 @@ impl Placer<'_> {
         let first = inner
             .iter()
             .find(|&&it| self.outline[it].entity != Entity::Pragma && file.starts_line(self.outline[it].span.start));
-        let indentation = first.map_or_else(|| deeper(file.indentation(opening - 1)), |&first| self.indentation(first));
-        let last_jump = inner.last().copied().filter(|&last| self.outline[last].entity.is(Entity::JumpStmt));
+        let indentation =
+            first.map_or_else(|| lines::deeper(file.indentation(opening - 1)), |&first| self.indentation(first));
+        let last_jump = inner
+            .last()
+            .copied()
+            .filter(|&last| self.outline[last].entity.is(Entity::JumpStmt) || self.gives_value(last));
         let pieces = if is_begin {
-            let (at, text) = lines::trailing(file, opening, code, &indentation);
-            vec![self.piece(body, Side::Follows, Layer::BodyEdge, at, text)]
+            self.lines(body, Side::Follows, Layer::BodyEdge, lines::trailing(file, opening, code, &indentation))
         } else if let Some(jump) = last_jump {
             self.beside(jump, true, code, Layer::Code)?.0
         } else {
-            let at = span.end - 1;
-            vec![self.piece(body, Side::EndsBlock, Layer::BodyEdge, at, lines::leading(file, at, code, &indentation))]
+            self.lines(body, Side::EndsBlock, Layer::BodyEdge, lines::leading(file, span.end - 1, code, &indentation))
         };
         Ok((pieces, Claim::Enters(span)))
     }
@@ -293,27 +348,11 @@ impl Placer<'_> {
                 (top.before(), text, (Side::Follows, 0), Claim::Enters(span))
             }
             Position::After | Position::End => {
-                let text = [&**lines::trailing(file, span.end, code, b"").1, file.newline().as_bytes()].concat().into();
+                let text =
+                    [&**lines::trailing(file, span.end, code, b"").text, file.newline().as_bytes()].concat().into();
                 (span.after(), text, (Side::EndsBlock, 0), Claim::Enters(span))
             }
         };
         (vec![Piece { span: at, text, order, is_shared: false }], claim)
     }
-}
-
-fn deeper(indentation: &[u8]) -> Vec<u8> {
-    [indentation, if indentation.contains(&b'\t') { b"\t" } else { b"    " }].concat()
-}
-
-/// Whether `code` is sure to stay one statement as an arm, whatever follows it. An `if` could capture a later `else`.
-fn is_one_statement(code: &[u8]) -> bool {
-    let (mut depth, mut ends) = (0, Vec::new());
-    for token in lex::code_tokens(code, 0) {
-        depth += i32::from(matches!(token.text, b"{" | b"(")) - i32::from(matches!(token.text, b"}" | b")"));
-        if depth == 0 && token.text == b"if" {
-            return false;
-        }
-        ends.push(depth == 0 && matches!(token.text, b";" | b"}"));
-    }
-    ends.pop() == Some(true) && !ends.contains(&true)
 }

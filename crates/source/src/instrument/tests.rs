@@ -44,7 +44,7 @@ fn a_body_without_braces_gets_one_pair() {
     check(
         "  if (n) x++; else x--;",
         &[("ExprStmt", "replace", "if (a()) b();")],
-        "  if (n) { if (a()) b();\n  }\n   else x--;",
+        "  if (n) { if (a()) b();\n  }\n  else x--;",
     );
     check("  if (n) x++;", &[("ExprStmt", "replace", "a();")], "  if (n) a();");
     check("  if (n)\n  one: x++;", &[("ExprStmt", "after", "a();")], "  if (n) {\n  one: x++;\n      a();\n  }");
@@ -69,7 +69,7 @@ fn a_loop_keeps_its_pragmas() {
         "  if (n) {\n    a();\n#ifdef _OPENMP\n#pragma omp simd\n#endif\n    for (;;) x++;\n  }",
     );
     check("  #pragma omp barrier\n  for (;;) x++;", &steps[1..], "  #pragma omp barrier\n  a();\n  for (;;) x++;");
-    check("  if (n) for (;;) x++;", &steps[..1], "  if (n) \n      #pragma unroll 4\n  for (;;) x++;");
+    check("  if (n) for (;;) x++;", &steps[..1], "  if (n)\n      #pragma unroll 4\n      for (;;) x++;");
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn a_function_ends_before_its_last_return() {
     check(
         "  for (;;) {}",
         &[("Loop", "end", "b();"), ("Loop", "begin", "a();")],
-        "  for (;;) {\n      a();\n      \n      b();\n  }",
+        "  for (;;) {\n      a();\n      b();\n  }",
     );
 }
 
@@ -96,6 +96,56 @@ fn statements_go_around_an_expressions_statement() {
     );
     check("  int y[4], z;", &[("VarDecl{y}", "after", "#pragma HLS inline")], "  int y[4], z;\n  #pragma HLS inline");
     assert_eq!(instrumented("int y, z;\n", &[("VarDecl", "after", "int w;")]).unwrap(), "int y, z;\nint w;\n");
+}
+
+#[test]
+fn a_body_on_one_line_is_spread_out() {
+    let steps = [("Loop", "begin", "a();"), ("ExprStmt", "before", "b();"), ("Loop", "end", "a();")];
+    for body in ["x++;", "{ x++; }", "{x++;}"] {
+        check(
+            &format!("  while (n) {body}"),
+            &steps,
+            "  while (n) {\n      a();\n      b();\n      x++;\n      a();\n  }",
+        );
+    }
+}
+
+#[test]
+fn attributes_and_linkage_stay_with_their_construct() {
+    for prefix in ["extern \"C\"", "[[nodiscard]] [[gnu::hot]]", "__attribute__((hot))", "extern \"C\" [[gnu::hot]]"] {
+        let text = format!("int x;\n{prefix} int f() {{ return 1; }}\n");
+        assert_eq!(
+            instrumented(&text, &[("FnDef", "before", "int y;")]).unwrap(),
+            text.replace("x;\n", "x;\nint y;\n")
+        );
+    }
+    assert_eq!(
+        instrumented("typedef struct { int x; } T;", &[("RecordDecl", "before", "int y;")]).unwrap(),
+        "int y;\ntypedef struct { int x; } T;"
+    );
+    check(
+        "  if (n) [[likely]] x++;",
+        &[("ExprStmt", "before", "a();")],
+        "  if (n) {\n      a();\n      [[likely]] x++;\n  }",
+    );
+}
+
+#[test]
+fn braces_stay_in_one_branch_of_the_preprocessor() {
+    check(
+        "  while (n)\n#ifdef X\n    x--;\n#else\n    x++;\n#endif",
+        &[("Loop", "begin", "a();")],
+        "  while (n)\n#ifdef X\n    x--;\n#else\n    {\n    a();\n    x++;\n  }\n#endif",
+    );
+}
+
+#[test]
+fn code_goes_nowhere_that_it_would_not_run_or_would_change_a_value() {
+    let text = "int g();\nint f(int n) {\n  switch (n) { case 1: n = ({ g(); }); }\n  return g();\n}";
+    check_refused(text, &[("SwitchStmt", "begin", "g();")], "a.cpp:3: this SwitchStmt runs only its cases");
+    check_refused(text, &[("Call", "after", "g();")], "a.cpp:3: this ExprStmt gives the value");
+    check_refused(text, &[("ReturnStmt => Call", "after", "g();")], "a.cpp:4: this Call is in a jump");
+    check("  x++;", &[("Block", "after", "b();"), ("Block", "before", "a();")], "  a();\n  x++;\n  b();");
 }
 
 #[test]

@@ -98,6 +98,8 @@ impl Entity {
             Kind::Binary => Entity::BinaryOp,
             Kind::Conditional => Entity::Conditional,
             Kind::Subscript => Entity::Subscript,
+            // `p->` is no expression.
+            Kind::Call if node.name == "operator->" => return None,
             Kind::Call if node.name == "operator[]" => Entity::Subscript,
             Kind::Call => Entity::Call,
             Kind::Construct if node.referenced.is_none() => return None,

@@ -78,9 +78,14 @@ impl Outline {
             inner_level += usize::from(!is_body);
             tasks.push(Task::Leave { position, inner_level });
         }
+        let is_range_variable =
+            node.kind.is_declaration() && node.parent.is_some_and(|outer| model[outer].kind == NodeKind::RangeFor);
         // The first children of an `Extent` are the words of a pragma.
         let hidden = if node.kind == NodeKind::Extent { node.children.len().saturating_sub(1) } else { 0 };
-        tasks.extend(node.children[hidden..].iter().rev().map(|&node| Task::Enter { node, level: inner_level }));
+        // The compiler writes what a range loop's variable starts as.
+        let shown =
+            node.children[hidden..].iter().filter(|&&child| !(is_range_variable && model[child].kind.is_expression()));
+        tasks.extend(shown.rev().map(|&node| Task::Enter { node, level: inner_level }));
     }
 
     /// Takes those that start before `limit` from the end of `pragmas`.

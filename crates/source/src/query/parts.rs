@@ -87,6 +87,12 @@ impl Model {
             self[it].declaration.as_ref()?.pattern.filter(|&other| other != it)
         });
         let found = patterns.last()?;
+        if let Some(lambda) = self[found]
+            .parent
+            .filter(|&outer| self[outer].kind == NodeKind::Lambda && self[found].kind == NodeKind::Function)
+        {
+            return Some(lambda);
+        }
         let declared =
             self[found].declaration.as_ref().filter(|it| !it.is_definition && !it.is_system && it.link_name.is_some());
         let defines = |other: &NodeId| {
@@ -111,6 +117,16 @@ impl Model {
         let (counter, step) = match (self[increment].name.as_str(), &self[increment].children[..]) {
             ("++", &[counter]) => (counter, Some(1)),
             ("--", &[counter]) => (counter, Some(-1)),
+            ("operator++", &[_, counter, ..]) => (counter, Some(1)),
+            ("operator--", &[_, counter, ..]) => (counter, Some(-1)),
+            ("=", &[counter, sum]) => match (&*self[self.peel(sum)].name, &self[self.peel(sum)].children[..]) {
+                ("+", &[left, step]) if variable(left) == variable(counter) => (counter, integer(step)),
+                ("+", &[step, right]) if variable(right) == variable(counter) => (counter, integer(step)),
+                ("-", &[left, step]) if variable(left) == variable(counter) => {
+                    (counter, integer(step).map(|step| -step))
+                }
+                _ => (counter, None),
+            },
             ("+=", &[counter, step]) => (counter, integer(step)),
             ("-=", &[counter, step]) => (counter, integer(step).map(|step| -step)),
             (.., &[counter, _]) if self[increment].name.ends_with('=') => (counter, None),
@@ -118,7 +134,11 @@ impl Model {
         };
         let counter = variable(counter)?;
         // What the counter is set to or compared with by `operation`.
-        let other_side = |operation: NodeId| match self[operation].children[..] {
+        let other_side = |operation: NodeId| match *if self[operation].kind == NodeKind::Call {
+            self.arguments(operation)
+        } else {
+            &self[operation].children
+        } {
             [left, right] if variable(left) == Some(counter) => Some(right),
             [left, right] if variable(right) == Some(counter) && self[operation].name != "=" => Some(left),
             _ => None,
@@ -128,8 +148,13 @@ impl Model {
                 if id == counter { self.part(id, Part::Init) } else { other_side(id).filter(|_| self[id].name == "=") }
             });
         let test = self.part(the_loop, Part::Condition).map(|test| self.peel(test));
-        let bound =
-            test.filter(|&test| matches!(&*self[test].name, "<" | "<=" | ">" | ">=" | "!=")).and_then(other_side);
-        Some(Count { counter, start, bound, step })
+        let bound = test
+            .filter(|&test| matches!(self[test].name.trim_start_matches("operator"), "<" | "<=" | ">" | ">=" | "!="))
+            .and_then(other_side);
+        let unbraced = |value: NodeId| match (self[value].kind, &self[value].children[..]) {
+            (NodeKind::InitList, &[only]) => only,
+            _ => value,
+        };
+        Some(Count { counter, start: start.map(unbraced), bound, step })
     }
 }

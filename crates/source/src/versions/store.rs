@@ -69,7 +69,8 @@ impl History {
     /// The history in `folder`, and the number of its head.
     pub fn open(folder: &Path) -> Result<(History, u32), VersionError> {
         let read = || {
-            let header = fs::read(folder.join(HEADER))?;
+            let header =
+                fs::read(folder.join(HEADER)).map_err(|cause| io::Error::other(format!("{HEADER}: {cause}")))?;
             let format = serde_json::from_slice::<Header<()>>(&header)?.format;
             if format > FORMAT {
                 return Err(io::Error::other(format!("it has format {format}, which needs a later hotloop")));
