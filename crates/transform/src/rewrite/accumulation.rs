@@ -22,7 +22,8 @@ use hotloop_source::{Edit, NodeId, NodeKind, Span};
 use super::header::Header;
 use super::licensed::Replacement;
 use super::sheet::piece;
-use super::target::{Target, calls_library, has_effects, is_declared_in, names, rewrite_loop};
+use super::target::{Target, declared_names, has_effects, rewrite_loop};
+use super::uses::{Use, use_of, user_of};
 use super::{Refusal, Rewritten, Subject};
 use crate::make;
 
@@ -104,12 +105,14 @@ fn preceded(target: Target, statement: NodeId, span: Span, first: String) -> Vec
 
 /// Whether a variable's name can take the place of each use, and the element's text means the same around the loop.
 fn is_spelled_out(target: Target, found: &Accumulation) -> bool {
-    let model = target.model();
+    let (model, macros) = (target.model(), target.macros());
     let is_movable = |&span: &Span| {
         expression_at(target, span).is_some_and(|node| {
-            is_loaded_or_stored(target, node)
+            let words = macros.words(target.text(span)).plain;
+            // From its address, its neighbours could be reached.
+            use_of(model, node) <= Use::Update
                 && !has_effects(model, node)
-                && !names(model, node).any(|used| is_declared_in(model, used, target.span))
+                && !declared_names(model, target.node).any(|name| words.contains(name))
         })
     };
     let are_statements = || found.stores.iter().all(|&store| statement_of(target, store).is_some());
@@ -129,26 +132,10 @@ fn expression_at(target: Target, span: Span) -> Option<NodeId> {
     model.descendants(target.body).find(is_it)
 }
 
-/// The node that takes `node` as an operand.
-fn user(target: Target, node: NodeId) -> Option<NodeId> {
-    target.model().ancestors(node).find(|&outer| target.model()[outer].kind != NodeKind::Paren)
-}
-
-/// Whether nothing keeps the element's address, from which its neighbours could be reached.
-fn is_loaded_or_stored(target: Target, node: NodeId) -> bool {
-    let model = target.model();
-    user(target, node).is_some_and(|outer| match model[outer].kind {
-        NodeKind::Implicit if model[outer].ty.is_some_and(|ty| model[ty].is_const) => {
-            user(target, outer).is_some_and(|call| calls_library(model, call))
-        }
-        NodeKind::Prefix => model[outer].name != "&",
-        kind => matches!(kind, NodeKind::Implicit | NodeKind::Binary | NodeKind::Postfix),
-    })
-}
-
 /// The statement that is nothing but the store at `span`.
 fn statement_of(target: Target, span: Span) -> Option<(NodeId, Span)> {
-    let statement = user(target, user(target, expression_at(target, span)?)?)?;
+    let user = |node| user_of(target.model(), node).map(|(user, _)| user);
+    let statement = user(user(expression_at(target, span)?)?)?;
     let node = &target.model()[statement];
     Some((statement, node.span.filter(|_| node.kind == NodeKind::ExpressionStatement && node.editable)?))
 }

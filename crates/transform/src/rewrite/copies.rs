@@ -90,7 +90,9 @@ impl Header<'_, '_> {
         edits.dedup();
         let spelled = tokens.iter().filter(|token| token.text == self.name.as_bytes()).count();
         let is_captured = is_renaming && model.descendants(target.body).any(|node| model[node].name == value);
-        let is_hidden = target.holds(NodeKind::Lambda) || target.check_no_directives(body).is_err();
+        let is_hidden = target.holds(NodeKind::Lambda)
+            || target.check_no_directives(body).is_err()
+            || target.macros().words(target.text(body)).hidden.contains(self.name);
         (spelled == edits.len() && !is_captured && !is_hidden).then_some(edits)
     }
 }

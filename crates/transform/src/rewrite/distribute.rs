@@ -12,15 +12,17 @@
 //! Legality: the body changes nothing that the header reads, no dependence leads from a later part to an earlier one,
 //! and no part needs what an earlier one declares.
 
+use std::collections::{BTreeSet, HashMap};
+
 use bstr::BString;
 use hotloop_analysis::{Licence, Reordering};
 use hotloop_ir::{ExprKind, Node, Stmt, StmtKind, Storage, VarId};
-use hotloop_source::lex::{code_tokens, skip_blanks, tokens};
+use hotloop_source::lex::{skip_blanks, tokens};
 use hotloop_source::{Edit, NodeId, NodeKind, Span, TypeId, TypeKind};
 
 use super::header::Header;
 use super::licensed::Replacement;
-use super::target::{names, rewrite_loop};
+use super::target::{declared_names, names, rewrite_loop};
 use super::{Refusal, Rewritten, Subject};
 use crate::dataflow::{Vars, address_taken, assignments, changed_by, declared, mentioned};
 
@@ -49,6 +51,8 @@ pub fn cut() -> Stmt {
 struct Body<'h, 's, 'p> {
     header: &'h Header<'s, 'p>,
     statements: Vec<(NodeId, Span)>,
+    /// The names that each statement may use. The tree does not show those in a type.
+    words: HashMap<NodeId, BTreeSet<String>>,
 }
 
 impl<'h, 's, 'p> Body<'h, 's, 'p> {
@@ -63,7 +67,9 @@ impl<'h, 's, 'p> Body<'h, 's, 'p> {
         } else if target.has_jump(NodeKind::Continue) {
             return Err(target.illegal("a `continue` decides whether its later statements run"));
         }
-        Ok(Body { header, statements })
+        let macros = target.macros();
+        let words = statements.iter().map(|&(node, span)| (node, macros.words(target.text(span)).plain)).collect();
+        Ok(Body { header, statements, words })
     }
 
     fn position(&self, before: NodeId) -> Result<usize, Refusal> {
@@ -95,7 +101,17 @@ impl<'h, 's, 'p> Body<'h, 's, 'p> {
 
     /// Each part that uses the scalars which it declares can have a copy of it.
     fn is_repeatable(&self, statement: NodeId) -> bool {
-        self.declares_only(statement, false) || (self.declares_only(statement, true) && self.is_recomputable(statement))
+        let is_plain = self.declares_only(statement, false)
+            || (self.declares_only(statement, true) && self.is_recomputable(statement));
+        is_plain && !self.needs_earlier_declaration(statement)
+    }
+
+    /// If only for a type, a size or a constant, none of which is left after lowering.
+    fn needs_earlier_declaration(&self, statement: NodeId) -> bool {
+        let model = self.header.target.model();
+        let earlier = self.statements.iter().map(|it| it.0).take_while(|&other| other != statement);
+        let declarations = earlier.filter(|&other| model[other].kind == NodeKind::Declarations);
+        declarations.flat_map(|other| declared_names(model, other)).any(|name| self.words[&statement].contains(name))
     }
 
     /// It declares nothing but scalars, either all with values or all without.
@@ -144,7 +160,7 @@ impl<'h, 's, 'p> Body<'h, 's, 'p> {
 
     /// The first name that `statement` declares and that is used from the statement `from` up to `to`.
     fn first_use(&self, statement: NodeId, from: usize, to: usize) -> Option<(&'p str, Span)> {
-        let (target, model) = (self.header.target, self.header.target.model());
+        let model = self.header.target.model();
         let is_new = |&node: &NodeId| model[node].kind.is_declaration() && !model[node].name.is_empty();
         let declared: Vec<_> = match model[statement].kind {
             NodeKind::Declarations => model.descendants(statement).filter(is_new).collect(),
@@ -153,10 +169,8 @@ impl<'h, 's, 'p> Body<'h, 's, 'p> {
         self.statements[from..to].iter().find_map(|&(user, span)| {
             let is_used = |&&declaration: &&NodeId| {
                 let node = &model[declaration];
-                // The tree does not show the names in a type.
-                let is_spelled = || code_tokens(target.text(span), 0).any(|token| token.text == node.name.as_bytes());
                 names(model, user).any(|used| model[used].referenced == Some(declaration))
-                    || (node.parent == Some(statement) && is_spelled())
+                    || (node.parent == Some(statement) && self.words[&user].contains(&node.name))
             };
             declared.iter().find(is_used).map(|&declaration| (model[declaration].name.as_str(), span))
         })

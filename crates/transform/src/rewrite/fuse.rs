@@ -18,7 +18,7 @@ use super::copies::Continue;
 use super::distribute::cut;
 use super::header::Header;
 use super::licensed::Replacement;
-use super::target::{Target, is_declared_in, names, rewrite_loop};
+use super::target::{Target, declared_names, is_declared_in, names, rewrite_loop};
 use super::{Refusal, Rewritten, Subject};
 use crate::dataflow::assigned;
 
@@ -64,6 +64,12 @@ fn check_counters(first: &Header, second: &Header) -> Result<(), Refusal> {
             && model[used].referenced != Some(second.variable)
             && !is_declared_in(model, used, second.target.span)
     };
+    // The tree does not show the names in a type.
+    let is_in_a_type = || {
+        target.macros().words(target.text(second.target.body_span)).plain.contains(first.name)
+            && !declared_names(model, second.target.node).any(|name| name == first.name)
+            && first.name != second.name
+    };
     if alike != first.counter {
         let [own, other] = [first, second].map(|header| target.text(header.target.head));
         Err(target.unsuitable(format!("`{own}` and `{other}` may not have the same iterations")))
@@ -71,7 +77,7 @@ fn check_counters(first: &Header, second: &Header) -> Result<(), Refusal> {
         Err(target.illegal(format!("the second loop's body changes its counter `{}`", second.name)))
     } else if first.counter.var != second.counter.var && second.is_live_after(second) {
         Err(target.illegal(format!("`{}` is read after the second loop, which would no longer set it", second.name)))
-    } else if names(model, second.target.body).any(is_another) {
+    } else if names(model, second.target.body).any(is_another) || is_in_a_type() {
         Err(target.illegal(format!("the second loop uses `{}`, which the first one counts", first.name)))
     } else {
         Ok(())

@@ -11,6 +11,7 @@ mod fuse;
 mod header;
 mod interchange;
 mod licensed;
+mod macros;
 mod outline;
 mod parallelize;
 mod precision;
@@ -18,6 +19,7 @@ mod sheet;
 mod target;
 mod tile;
 mod unroll;
+mod uses;
 mod written;
 
 pub use accumulation::remove_array_accumulation;

@@ -6,6 +6,7 @@ use hotloop_ir::{FunctionId, LoopId, Region};
 use hotloop_source::lex::{Token, code_tokens, tokens};
 use hotloop_source::{Model, NodeId, NodeKind, Pragma, Span};
 
+use super::macros::Macros;
 use super::{Refusal, Rewritten, Subject};
 
 #[derive(Clone, Copy)]
@@ -101,6 +102,10 @@ impl<'s, 'p> Target<'s, 'p> {
         self.model().files().text(span)
     }
 
+    pub fn macros(&self) -> Macros {
+        Macros::new(self.model(), &self.model().units()[self.model()[self.node].unit as usize])
+    }
+
     pub fn region(&self) -> Result<Region<'p>, Refusal> {
         let region = Region::close(self.subject.program(), self.site, self.function);
         region.ok_or_else(|| self.unsuitable("it is inside a construct that is not modelled"))
@@ -191,4 +196,9 @@ pub fn names(model: &Model, node: NodeId) -> impl Iterator<Item = NodeId> {
 /// Whether what the name refers to is declared inside `span`.
 pub fn is_declared_in(model: &Model, name: NodeId, span: Span) -> bool {
     model[name].referenced.and_then(|declaration| model[declaration].span).is_some_and(|own| span.contains(own))
+}
+
+/// The names that are declared at or below `node`.
+pub fn declared_names(model: &Model, node: NodeId) -> impl Iterator<Item = &str> {
+    model.descendants(node).filter(|&id| model[id].kind.is_declaration()).map(|id| model[id].name.as_str())
 }

@@ -8,8 +8,9 @@ use hotloop_source::{Model, NodeId, NodeKind, TypeKind};
 use super::obstacles::outer_declaration;
 use super::passing::{is_scalar, is_variable_length, levels};
 use super::site::{Site, is_local_variable};
-use super::usage::{Usage, Use, use_of};
+use super::usage::Usage;
 use crate::rewrite::Refusal;
+use crate::rewrite::uses::{Use, use_of};
 use crate::rewrite::written::has_keyword;
 
 pub struct Needs<'a, 'p> {

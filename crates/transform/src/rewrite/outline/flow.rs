@@ -6,7 +6,7 @@ use hotloop_ir::Tree;
 use hotloop_source::{Model, NodeId, NodeKind, Pragma};
 
 use super::site::Site;
-use super::usage::{Use, use_of};
+use crate::rewrite::uses::{Use, use_of};
 
 /// What some code does to the value that the variable had before it.
 #[derive(Clone, Copy, Default)]

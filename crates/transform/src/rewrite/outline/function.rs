@@ -6,7 +6,6 @@ use hotloop_source::{Edit, NodeKind, Span};
 use super::declarations::Needs;
 use super::exits::{Carrier, Exits};
 use super::host::{Host, place_before, whole_host};
-use super::macros::{changes_in, words_of};
 use super::parameters::{Builder, Interface};
 use super::passing::Decider;
 use super::site::Site;
@@ -14,6 +13,7 @@ use super::spelling::{Style, declare};
 use super::tidy;
 use super::usage::Usage;
 use crate::layout::indentation_unit;
+use crate::rewrite::macros::{changes_in, words_of};
 use crate::rewrite::{Refusal, Rewritten};
 use crate::support::{Support, gather_inline};
 

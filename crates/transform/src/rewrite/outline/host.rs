@@ -6,8 +6,8 @@ use hotloop_ir::print::KEYWORDS;
 use hotloop_source::lex::{Token, skip_blanks, tokens};
 use hotloop_source::{Language, NodeId, NodeKind, Role, Span};
 
-use super::macros::is_identifier;
 use super::site::Site;
+use crate::rewrite::macros::is_identifier;
 use crate::rewrite::written::{has_keyword, head_of};
 
 pub struct Host {

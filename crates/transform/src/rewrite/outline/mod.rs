@@ -23,7 +23,6 @@ mod exits;
 mod flow;
 mod function;
 mod host;
-mod macros;
 mod obstacles;
 mod parameters;
 mod passing;

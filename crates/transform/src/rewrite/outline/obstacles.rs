@@ -4,9 +4,9 @@ use hotloop_ir::Tree;
 use hotloop_ir::print::KEYWORDS;
 use hotloop_source::{NodeId, NodeKind, Pragma, TypeKind};
 
-use super::macros::{changes_in, is_identifier};
 use super::site::Site;
 use crate::rewrite::Refusal;
+use crate::rewrite::macros::{changes_in, is_identifier};
 use crate::rewrite::written::{is_in_template, place_of, tokens_in};
 
 /// Each means something else in another function, or at another place in the file.

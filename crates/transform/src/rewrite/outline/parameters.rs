@@ -6,13 +6,13 @@ use hotloop_ir::Tree;
 use hotloop_source::{Edit, NodeId, NodeKind, Span, TypeKind};
 
 use super::declarations::{Needs, look_up};
-use super::macros::words_of;
 use super::obstacles;
 use super::passing::{Decider, Passing, is_scalar, is_variable_length, levels};
 use super::site::{Site, is_local_variable};
 use super::spelling::{Style, decayed, declare, hole, indirect, is_spellable, lengths, without_restrict};
-use super::usage::user_of;
 use crate::rewrite::Refusal;
+use crate::rewrite::macros::words_of;
+use crate::rewrite::uses::user_of;
 use crate::rewrite::written::{find_keyword, has_keyword, may_be_deduced};
 
 #[derive(Default)]

@@ -6,7 +6,8 @@ use hotloop_source::{ArrayLength, Model, NodeId, NodeKind, Pragma, TypeId, TypeK
 
 use super::flow::Flow;
 use super::site::Site;
-use super::usage::{Mention, Usage, Use, use_of, user_of};
+use super::usage::{Mention, Usage};
+use crate::rewrite::uses::{Use, use_of, user_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Passing {

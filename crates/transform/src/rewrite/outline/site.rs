@@ -7,7 +7,8 @@ use hotloop_ir::Tree;
 use hotloop_source::lex::{Token, tokens};
 use hotloop_source::{File, Language, Model, NodeId, NodeKind, Pragma, Role, Span, TranslationUnit};
 
-use super::macros::{Macros, Words, directive_keyword};
+use crate::rewrite::macros::{Macros, Words, directive_keyword};
+use crate::rewrite::target::declared_names;
 use crate::rewrite::written::{is_cpp, is_in_template, place_of};
 use crate::rewrite::{Refusal, Subject};
 
@@ -148,8 +149,7 @@ impl<'s, 'p> Site<'s, 'p> {
 
     /// The names that are declared inside the loop.
     pub fn inner_names(&self) -> BTreeSet<&'p str> {
-        let declarations = self.model.descendants(self.node).filter(|&id| self.model[id].kind.is_declaration());
-        declarations.map(|id| self.model[id].name.as_str()).collect()
+        declared_names(self.model, self.node).collect()
     }
 
     /// A name from `stem` that the host's text can't mean anything by.
