@@ -114,6 +114,8 @@ pub struct Accumulation {
     pub stores: Vec<Span>,
     /// Each iteration uses it, so that it exists if the loop runs.
     pub is_unconditional: bool,
+    /// Each iteration stores into it. Otherwise it may be read-only, or read by other threads.
+    pub is_always_stored: bool,
     /// The loop only adds to it, and the terms may be reordered.
     pub is_sum: bool,
 }

@@ -10,7 +10,7 @@
 //! ```
 //!
 //! An element that only some iterations use may not exist. Its terms are then summed from zero, and added to it
-//! afterwards if there were any.
+//! afterwards if there were any. No element is stored into unless the loop did so.
 //!
 //! Legality: the element's address does not change, nothing else in the loop touches it, and the loop runs to its end.
 
@@ -74,13 +74,15 @@ impl Code {
         let element = target.text(found.stores[0]);
         let declaration = printer.declarator(&found.place.ty, &name).map_err(|why| target.unsuitable(why.0))?;
         self.edits.extend(found.uses.iter().map(|&span| Edit::new(span, name.as_str())));
-        if found.is_unconditional {
-            self.before.push(piece!(declaration, " = ", element, ";"));
-            self.after.push(piece!(element, " = ", name, ";"));
+        let (first, operator) = if found.is_unconditional { (element, " = ") } else { ("0".into(), " += ") };
+        self.before.push(piece!(declaration, " = ", first, ";"));
+        let store = piece!(element, operator, name, ";");
+        if found.is_always_stored {
+            self.after.push(store);
         } else {
             let flag = target.fresh_name(printer, &format!("{name}_used"));
-            self.before.extend([piece!(declaration, " = 0;"), piece!("int ", flag, " = 0;")]);
-            self.after.push(piece!("if (", flag, ")", target.nested_in(&piece!(element, " += ", name, ";"))));
+            self.before.push(piece!("int ", flag, " = 0;"));
+            self.after.push(piece!("if (", flag, ")", target.nested_in(&store)));
             for (statement, span) in found.stores.iter().filter_map(|&store| statement_of(target, store)) {
                 self.edits.extend(preceded(target, statement, span, format!("{flag} |= 1;")));
             }
@@ -118,7 +120,7 @@ fn is_spelled_out(target: Target, found: &Accumulation) -> bool {
     let are_statements = || found.stores.iter().all(|&store| statement_of(target, store).is_some());
     !target.holds(NodeKind::Lambda)
         && found.uses.iter().all(is_movable)
-        && (found.is_unconditional || (found.is_sum && are_statements()))
+        && (found.is_always_stored || ((found.is_unconditional || found.is_sum) && are_statements()))
 }
 
 fn expression_at(target: Target, span: Span) -> Option<NodeId> {

@@ -72,6 +72,9 @@ impl<'p> Decision<'_, '_, 'p> {
             uses: all,
             stores,
             is_unconditional: uses.iter().any(|&at| self.access(at).scope == self.pass.scope),
+            is_always_stored: uses
+                .iter()
+                .any(|&at| self.access(at).is_write && self.access(at).scope == self.pass.scope),
             is_sum: self.combination(uses) == Some(Combine::Reduce(ReductionOp::Sum)),
         })
     }
