@@ -52,7 +52,7 @@ pub fn indentation_unit<'a>(text: &'a BStr, margin: &BStr) -> &'a [u8] {
 
 /// Whether the blanks that start a line may be part of a raw string, or of a token that goes on over a backslash.
 pub fn is_rigid(text: &[u8]) -> bool {
-    text.contains_str("R\"") || text.lines().any(|line| line.ends_with(b"\\"))
+    text.contains_str("R\"") || text.lines().any(|line| line.trim_ascii_end().ends_with(b"\\"))
 }
 
 pub fn indented(text: &BStr, by: &[u8]) -> BString {

@@ -66,7 +66,10 @@ impl<'p> Target<'_, 'p> {
         let text = text.trim_with(|blank| blank.is_ascii_whitespace());
         let first = self.statements().first().and_then(|&first| model[first].span);
         let from = first.map_or(self.margin(), |first| model.files()[first.file].indentation(first.start));
-        if layout::is_rigid(text) {
+        if text.ends_with(b"\\") {
+            // The comment that this ends takes the next line too.
+            return Ok(piece!(text, self.newline()));
+        } else if layout::is_rigid(text) {
             return Ok(text.into());
         }
         let moved =

@@ -80,6 +80,14 @@ fn line_ends_tabs_and_encoding_survive() {
 }
 
 #[test]
+fn a_comment_that_ends_in_a_backslash_hides_no_code() {
+    let first = "for (int i = 0; i < n; i++) {\n x[i]++; // C:\\\n\n y[i]++; // D:\\\n\n}\n";
+    let before = program(format!("{first}for (int i = 0; i < n; i++) z[i]++;"));
+    let pair = |step| (before.clone(), rewritten(&before, Dialect::C99, step).unwrap());
+    assert_same_output(Dialect::C99, &["unroll 0 2", "fuse 0", "distribute 0"].map(pair));
+}
+
+#[test]
 fn a_chain_of_rewrites_stays_parallel() {
     let body = "for (int j = 0; j < m; j++)\n for (int i = 0; i < n; i++)\n  p[i * m + j] += q[j];";
     let steps = ["interchange 0", "tile 0 4 4", "unroll 3 2"];
