@@ -171,8 +171,11 @@ impl Body<'_, '_> {
         let has_equals = model[init]
             .span
             .is_some_and(|span| code_tokens(model.files().text(span), 0).any(|token| token.text == b"="));
+        // GCC takes no `int i = {0}` under a directive.
+        let has_braces =
+            |node: NodeId| model[node].children.iter().any(|&value| model[value].kind == NodeKind::InitList);
         let starts = match model[init].children[..] {
-            [only] => has_equals && (model[only].kind == NodeKind::Variable || operates(only)),
+            [only] => has_equals && !has_braces(only) && (model[only].kind == NodeKind::Variable || operates(only)),
             _ => false,
         };
         let bound_is_whole = model[through_implicit(test)].children.iter().all(|&side| {

@@ -1,14 +1,16 @@
 //! Copies of a loop's body, for other values of its counter.
 
 use bstr::BString;
+use hotloop_ir::Tree;
 use hotloop_ir::print::Printer;
 use hotloop_source::lex::code_tokens;
-use hotloop_source::{Edit, NodeId, NodeKind};
+use hotloop_source::{Edit, Model, NodeId, NodeKind};
 
 use super::Refusal;
 use super::header::Header;
 use super::sheet::piece;
-use super::target::{Target, names};
+use super::target::{Target, calls_library, names};
+use super::written::is_cpp;
 
 /// What a `continue` in a copy must go to.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -73,12 +75,15 @@ impl Header<'_, '_> {
             code_tokens(bytes, body.start as usize).take_while(|token| token.range.start < body.end as usize).collect();
         let is_word = value.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         let is_renaming = is_word && !value.starts_with(|first: char| first.is_ascii_digit());
+        let is_constant = value.starts_with(|first: char| first.is_ascii_digit() || first == '-');
+        let is_zero = value.starts_with('0');
         let mut edits = Vec::new();
         for used in names(model, target.body).filter(|&used| model[used].referenced == Some(self.variable)) {
             let node = &model[used];
             let span = node.span.filter(|&span| !node.in_macro && target.text(span) == self.name)?;
             let user = model.ancestors(used).find(|&outer| model[outer].kind != NodeKind::Paren)?;
             (is_renaming || model[user].kind == NodeKind::Implicit).then_some(())?;
+            (!is_constant || takes_constant(model, used, is_zero)).then_some(())?;
             let at = tokens.iter().position(|token| token.range.start == span.start as usize)?;
             let is_one_of =
                 |at: usize, marks: &[u8]| tokens.get(at).is_some_and(|token| marks.contains(&token.text[0]));
@@ -95,4 +100,20 @@ impl Header<'_, '_> {
             || target.macros().words(target.text(body)).hidden.contains(self.name);
         (spelled == edits.len() && !is_captured && !is_hidden).then_some(edits)
     }
+}
+
+/// An array's length is checked once it is a constant, even where it is not reached. In C++, a zero is a pointer too.
+fn takes_constant(model: &Model, name: NodeId, is_zero: bool) -> bool {
+    let mut path = std::iter::once(name).chain(model.ancestors(name)).zip(model.ancestors(name));
+    let is_in_a_type = path.any(|(inner, outer)| match model[outer].kind {
+        NodeKind::Variable => model.declared(outer).initializer != Some(inner),
+        NodeKind::Cast => model[outer].children.last() != Some(&inner),
+        kind => matches!(kind, NodeKind::Typedef | NodeKind::New | NodeKind::SizeOf),
+    });
+    let user = model.ancestors(name).find(|&outer| !matches!(model[outer].kind, NodeKind::Paren | NodeKind::Implicit));
+    let is_argument = user.is_some_and(|user| {
+        matches!(model[user].kind, NodeKind::Call | NodeKind::Construct)
+            && !(calls_library(model, user) && model[user].name == "operator[]")
+    });
+    !(is_in_a_type || (is_zero && is_argument && is_cpp(model, name)))
 }

@@ -7,6 +7,7 @@ use hotloop_source::{NodeId, NodeKind, Span, TypeKind};
 
 use super::Refusal;
 use super::target::{Target, calls_library, has_effects, names};
+use super::written::tokens_in;
 use crate::dataflow::address_taken;
 use crate::kernel::evaluate;
 use crate::make;
@@ -98,7 +99,11 @@ impl<'s, 'p> Header<'s, 'p> {
         let restarts = start.is_some_and(|start| names(model, start).any(|used| model[used].name == name));
         let (Type::Int(ty), Type::Int(compared)) = (&counter.start.ty, &counter.bound.ty) else { return None };
         let are_own = [test, step].into_iter().chain(start).chain(start.map(|_| init)).all(is_own);
-        (are_own && !restarts && ty.bits().max(compared.bits()) <= 64).then_some(())?;
+        // An attribute is not a part of the declaration's text.
+        let before_init =
+            model[init].span.filter(|_| start.is_some()).map(|init| Span { end: init.start, ..target.head });
+        let has_attribute = before_init.is_some_and(|span| tokens_in(model, span).count() > 2);
+        (are_own && !has_attribute && !restarts && ty.bits().max(compared.bits()) <= 64).then_some(())?;
         Some(Header {
             target,
             name,
