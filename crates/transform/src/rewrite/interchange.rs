@@ -11,7 +11,7 @@
 
 use bstr::BString;
 use hotloop_analysis::Reordering;
-use hotloop_ir::{BinaryOp, Expr, ExprKind};
+use hotloop_ir::{BinaryOp, Expr, ExprKind, Node, Type, UnaryOp};
 use hotloop_source::{Edit, NodeId};
 
 use super::header::Header;
@@ -36,7 +36,7 @@ pub fn interchange(subject: Subject, outer: NodeId, inner: Option<NodeId>) -> Re
         let edits = [Edit::new(target.head, new_outer), Edit::new(inner.target.head, new_inner)];
         let step = format!("the loops over {} and {} interchanged", outer.name, inner.name);
         let mut new = Replacement::new(step, vec![target.edited(target.span, &edits)?]);
-        if nest[1..].iter().any(needs_outer_loops) {
+        if nest[1..].iter().any(|header| needs_outer_loops(header, outer)) {
             new.must_run = nest[..nest.len() - 1].iter().map(Header::runs).collect();
         }
         new.keep_live_counters(&nest);
@@ -59,8 +59,8 @@ fn nest_down_to<'s, 'p>(outer: Target<'s, 'p>, inner: Option<NodeId>) -> Result<
     }
 }
 
-/// Whether the loop might crash or never end in a state in which the loops around it do not run.
-fn needs_outer_loops(header: &Header) -> bool {
+/// Whether the loop might crash, overflow or never end in a state in which the loops around it do not run.
+fn needs_outer_loops(header: &Header, outer: &Header) -> bool {
     let counter = &header.counter;
     let may_wrap = !header.ty.signed || header.ty != header.compared;
     let is_constant = header.constant(&counter.bound).is_some();
@@ -70,7 +70,28 @@ fn needs_outer_loops(header: &Header) -> bool {
         Err(_) => true,
     };
     let may_fault = |part: &Expr| may_fault_in(&header.region, part, &|divisor| header.constant(divisor));
-    may_miss_end || [&counter.start, &counter.bound, &counter.step].into_iter().any(may_fault)
+    let may_go_wrong = |part: &Expr| {
+        // The diagonal of a triangle is written anew.
+        let is_vouched_for = [&outer.counter.start, &outer.counter.bound].contains(&part)
+            || Node::Expr(part).mentions(&|var| var == outer.counter.var);
+        may_fault(part) || (!is_vouched_for && may_overflow(header, part))
+    };
+    may_miss_end || [&counter.start, &counter.bound, &counter.step].into_iter().any(may_go_wrong)
+}
+
+/// As the unsigned `n - 1` does where `n` is zero, which makes a loop all but endless.
+fn may_overflow(header: &Header, value: &Expr) -> bool {
+    Node::Expr(value).any(&mut |node| {
+        let Node::Expr(part @ Expr { ty: Type::Int(to), .. }) = node else { return false };
+        let is_unsafe = match &part.kind {
+            ExprKind::Binary(op, ..) => {
+                matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl | BinaryOp::Shr)
+            }
+            ExprKind::Cast(inner) => !matches!(inner.ty, Type::Int(from) if to.signed || !from.signed),
+            kind => matches!(kind, ExprKind::Unary(UnaryOp::Negate, _)),
+        };
+        is_unsafe && header.constant(part).is_none()
+    })
 }
 
 /// The new heads, outer first, where the inner loop starts or ends on the diagonal or next to it.
