@@ -71,6 +71,19 @@ pub fn gather_inline(program: &Program, loops: &[(LoopId, &Support)]) -> Vec<Edi
     edits
 }
 
+/// As [`gather_inline`] for one loop, without what an earlier rewrite has already put in the file.
+pub fn missing_support(program: &Program, site: LoopId, mut support: Support) -> Vec<Edit> {
+    let span = program[site].span;
+    let before = program.files[span.file].bytes()[..span.start as usize].as_bstr();
+    support.guards &= !before.contains_str("#define HL_GUARD_H");
+    support.needs.accessors.retain(|&field| {
+        let accessor = print::accessor(program, field).text;
+        let class = program[field.record].span.map(|class| program.files.text(class));
+        !class.is_some_and(|class| class.contains_str(accessor.trim()))
+    });
+    gather_inline(program, &[(site, &support)])
+}
+
 fn own_headers(support: &Support) -> impl Iterator<Item = &'static str> {
     let uses_math = !support.needs.vector_math.is_empty();
     support.guards.then_some(GUARD_NAME).into_iter().chain(uses_math.then_some(MATH_NAME))

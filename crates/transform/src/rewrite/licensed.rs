@@ -11,10 +11,7 @@ use super::target::Target;
 use super::{Refusal, Rewritten};
 use crate::fallback::{Tests, behind};
 use crate::layout;
-use crate::support::{Support, gather_inline};
-
-/// A line of `hotloop_guard.h`, by which a copy that an earlier rewrite left is found.
-const GUARD_MARK: &str = "#define HL_GUARD_H";
+use crate::support::{Support, missing_support};
 
 /// The code for the place of one or more loops.
 #[derive(Default)]
@@ -96,9 +93,8 @@ impl<'p> Header<'_, 'p> {
             behind(&mut printer, region, &tests, Vec::new(), body, falls_back).map_err(unprintable)?;
         let lines = printer.stmts(&code).map_err(unprintable)?;
 
-        let has_header = target.text(Span { start: 0, end: span.start, ..span }).contains_str(GUARD_MARK);
-        let support = Support { needs: printer.finish(), guards: needs_header && !has_header };
-        let mut edits = gather_inline(region.program, &[(target.site, &support)]);
+        let support = Support { needs: printer.finish(), guards: needs_header };
+        let mut edits = missing_support(region.program, target.site, support);
         edits.push(target.set(span, new, &lines, &target.stacked(&new.statements)));
         Ok(edits)
     }

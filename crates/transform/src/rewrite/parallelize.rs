@@ -9,12 +9,12 @@
 
 use bstr::ByteSlice;
 use hotloop_analysis::{FpMode, LoopFacts, Verdict};
-use hotloop_ir::{LoopId, Program};
+use hotloop_ir::Program;
 use hotloop_source::{Edit, NodeId};
 
 use super::written::place_of;
 use super::{Refusal, Rewritten, Subject};
-use crate::support::{Support, gather_inline};
+use crate::support::missing_support;
 use crate::{Knobs, Nest, Recipe, Threshold, layout, refuse_fixed_text, render_alike};
 
 /// From the one that keeps most of the user's text.
@@ -94,17 +94,4 @@ fn dependence(program: &Program, facts: &LoopFacts) -> String {
     let blame = facts.blame.iter().map(|remark| format!("{}: {}", program.files.describe(remark.span), remark.text));
     let advice = facts.advice.iter().map(|advice| format!("help: {advice}"));
     [facts.reason.clone()].into_iter().chain(blame).chain(advice).collect::<Vec<_>>().join("\n  ")
-}
-
-/// Leaves out what an earlier rewrite has already put in the file.
-fn missing_support(program: &Program, site: LoopId, mut support: Support) -> Vec<Edit> {
-    let span = program[site].span;
-    let before = program.files[span.file].bytes()[..span.start as usize].as_bstr();
-    support.guards &= !before.contains_str("#define HL_GUARD_H");
-    support.needs.accessors.retain(|&field| {
-        let accessor = hotloop_ir::print::accessor(program, field).text;
-        let class = program[field.record].span.map(|class| program.files.text(class));
-        !class.is_some_and(|class| class.contains_str(accessor.trim()))
-    });
-    gather_inline(program, &[(site, &support)])
 }
