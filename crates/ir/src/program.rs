@@ -3,7 +3,7 @@
 use std::ops::Index;
 
 pub use hotloop_source::Language;
-use hotloop_source::{FileId, Files, Span};
+use hotloop_source::{FileId, Files, Pragma, Span};
 
 use crate::{Expr, Field, FieldId, Record, RecordId, Stmt, Type};
 
@@ -30,6 +30,8 @@ pub struct Program {
     pub functions: Vec<Function>,
     /// One for each loop as written, in source order.
     pub loops: Vec<LoopSite>,
+    /// The model's, and those behind an `#if` that another compiler or `-fopenmp` may turn on.
+    pub pragmas: Vec<Pragma>,
     /// The initialisers of static variables, but for those of arrays of numbers.
     pub startup: Vec<Stmt>,
     /// It uses a function or variable that the user's files declare and no source defines.

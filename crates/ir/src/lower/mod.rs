@@ -91,6 +91,7 @@ impl<'m> Lowering<'m> {
             macros: unit.macros.keys().cloned().collect(),
         });
         let program = Program {
+            pragmas: sites::possible_pragmas(model),
             files: model.files().clone(),
             units: units.collect(),
             strict_aliasing: !is_set("-fno-strict-aliasing", "-fstrict-aliasing"),

@@ -1,9 +1,9 @@
 //! The loops as written: where they stand, their pragmas, and whether their text may be replaced.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use hotloop_source::lex::{code_tokens, tokens};
-use hotloop_source::{Constant, Model, NodeId, NodeKind, Span};
+use hotloop_source::{Constant, Model, NodeId, NodeKind, Pragma, Span};
 
 use super::{Lowering, Tree};
 use crate::{LoopForm, LoopId, LoopSite};
@@ -33,7 +33,7 @@ impl Lowering<'_> {
         for (&(span, _), nodes) in &written {
             let id = LoopId(self.program.loops.len() as u32);
             self.sites.extend(nodes.iter().map(|&node| (node, id)));
-            let mut site = describe(model, nodes[0], span);
+            let mut site = describe(model, &self.program.pragmas, nodes[0], span);
             site.frozen = nodes.iter().find_map(|&node| why_frozen(model, node, span)).map(String::from);
             if written.contains_key(&(span, 1)) {
                 site.frozen.get_or_insert_with(|| "its text stands for several loops".into());
@@ -43,21 +43,44 @@ impl Lowering<'_> {
     }
 }
 
-fn describe(model: &Model, node: NodeId, span: Span) -> LoopSite {
-    let leading = || model.pragmas().iter().filter(|pragma| pragma.precedes(span));
+fn is_for_the_compiler(pragma: &str) -> bool {
+    ["GCC unroll", "GCC ivdep", "GCC novector", "clang loop", "unroll", "nounroll"]
+        .iter()
+        .any(|start| pragma.starts_with(start))
+}
+
+/// The model's pragmas, and those for loops and threads that an `#if` leaves out, as `#ifdef _OPENMP` does.
+pub(super) fn possible_pragmas(model: &Model) -> Vec<Pragma> {
+    let mut pragmas = model.pragmas().to_vec();
+    let known: HashSet<Span> = pragmas.iter().map(|pragma| pragma.span).collect();
+    let files: BTreeSet<_> = model.units().iter().flat_map(|unit| unit.files.iter().copied()).collect();
+    for file in files {
+        let bytes = model.files()[file].bytes();
+        for directive in tokens(bytes, 0).filter(|token| token.is_directive()) {
+            let span = Span { file, start: directive.range.start as u32, end: directive.range.end as u32 };
+            let keyword = tokens(directive.text, 1).next().filter(|word| word.text == b"pragma");
+            let Some(keyword) = keyword.filter(|_| !known.contains(&span)) else { continue };
+            let rest = String::from_utf8_lossy(&directive.text[keyword.range.end..]);
+            let text = rest.split_whitespace().filter(|&word| word != "\\").collect::<Vec<_>>().join(" ");
+            let subject = code_tokens(bytes, directive.range.end).next().map_or(span.end, |it| it.range.start as u32);
+            let pragma = Pragma { span, text, subject };
+            pragmas.extend(Some(pragma).filter(|it| it.is_openmp() || is_for_the_compiler(&it.text)));
+        }
+    }
+    pragmas.sort_by_key(|pragma| pragma.span);
+    pragmas
+}
+
+fn describe(model: &Model, pragmas: &[Pragma], node: NodeId, span: Span) -> LoopSite {
+    let leading = || pragmas.iter().filter(|pragma| pragma.precedes(span));
     let around: Vec<Span> = model
         .ancestors(node)
         .filter(|&outer| model[outer].kind.is_statement())
         .filter_map(|outer| model[outer].span)
         .collect();
-    let has_openmp = model.pragmas().iter().filter(|pragma| pragma.is_openmp()).any(|pragma| {
+    let has_openmp = pragmas.iter().filter(|pragma| pragma.is_openmp()).any(|pragma| {
         span.contains(pragma.span) || pragma.precedes(span) || around.iter().any(|&outer| pragma.precedes(outer))
     });
-    let is_for_the_compiler = |words: &str| {
-        ["GCC unroll", "GCC ivdep", "GCC novector", "clang loop", "unroll", "nounroll"]
-            .iter()
-            .any(|start| words.starts_with(start))
-    };
     LoopSite {
         span,
         body: model.body(node).and_then(|body| model[body].span).unwrap_or(span),

@@ -35,7 +35,7 @@ impl Body<'_, '_> {
             pragma.is_openmp() && self.model[function].span.is_some_and(|span| span.contains(pragma.span))
         };
         let names: Vec<&str> =
-            self.model.pragmas().iter().filter(inside).filter_map(|pragma| pragma.words().nth(1)).collect();
+            self.lowering.program.pragmas.iter().filter(inside).filter_map(|pragma| pragma.words().nth(1)).collect();
         names.iter().any(|name| !matches!(*name, "simd" | "atomic" | "critical" | "threadprivate" | "declare"))
             && !names.iter().any(|name| matches!(*name, "parallel" | "target"))
     }

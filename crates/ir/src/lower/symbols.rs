@@ -168,7 +168,8 @@ impl Lowering<'_> {
         let decays = self.is_decayed(id);
         let ty = if decays { self.value_type(id) } else { self.type_of(id) };
         let is_thread_private = || {
-            let mut lists = model.pragmas().iter().filter_map(|pragma| pragma.text.strip_prefix("omp threadprivate"));
+            let mut lists =
+                self.program.pragmas.iter().filter_map(|pragma| pragma.text.strip_prefix("omp threadprivate"));
             lists.any(|list| list.split(['(', ')', ',', ' ']).any(|name| name == node.name))
         };
         let storage = match node.kind {

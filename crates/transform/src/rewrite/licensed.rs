@@ -3,12 +3,13 @@
 use bstr::{BString, ByteSlice};
 use hotloop_analysis::{Guard, Licence, Reordering};
 use hotloop_ir::print::Printer;
-use hotloop_ir::{Expr, Region, Stmt};
-use hotloop_source::{Edit, NodeKind, Span};
+use hotloop_ir::{Expr, Region, Stmt, Storage};
+use hotloop_source::{Edit, NodeKind, Pragma, Span};
 
 use super::header::Header;
 use super::target::Target;
 use super::{Refusal, Rewritten};
+use crate::dataflow::mentioned;
 use crate::fallback::{Tests, behind};
 use crate::layout;
 use crate::support::{Support, missing_support};
@@ -53,6 +54,32 @@ impl<'p> Target<'_, 'p> {
         licence.map_err(|dependence| self.blocked_by(&dependence))
     }
 
+    /// A test may name a global variable that only a callee did, to which a `default` clause would then apply.
+    fn check_default_sharing(&self, region: &Region, tests: &str) -> Result<(), Refusal> {
+        let (model, program) = (self.model(), self.subject.program());
+        let around: Vec<Span> = model.ancestors(self.node).filter_map(|outer| model[outer].span).collect();
+        let sets_default = |pragma: &&Pragma| {
+            let text = pragma.text.replace(' ', "");
+            pragma.is_openmp()
+                && text.contains("default(")
+                && !text.contains("default(shared)")
+                && around.iter().any(|&outer| pragma.precedes(outer))
+        };
+        for pragma in program.pragmas.iter().filter(sets_default) {
+            let macros = self.macros();
+            let [needed, listed, written] =
+                [tests.as_bytes(), pragma.text.as_bytes(), self.text(self.span)].map(|text| macros.words(text).plain);
+            let is_new = |name: &String| needed.contains(name) && !listed.contains(name) && !written.contains(name);
+            let mut used = mentioned(&region.root.body).into_iter().map(|var| region.var(var));
+            if let Some(var) = used.find(|var| matches!(var.storage, Storage::Static { .. }) && is_new(&var.name)) {
+                let why =
+                    format!("a test at run time needs `{}`, which `#pragma {}` does not share", var.name, pragma.text);
+                return Err(self.unsuitable(why));
+            }
+        }
+        Ok(())
+    }
+
     /// For code that needs no tests.
     pub fn replace(&self, span: Span, new: &Replacement) -> Edit {
         let model = self.model();
@@ -92,6 +119,7 @@ impl<'p> Header<'_, 'p> {
         let (code, needs_header) =
             behind(&mut printer, region, &tests, Vec::new(), body, falls_back).map_err(unprintable)?;
         let lines = printer.stmts(&code).map_err(unprintable)?;
+        target.check_default_sharing(region, &lines)?;
 
         let support = Support { needs: printer.finish(), guards: needs_header };
         let mut edits = missing_support(region.program, target.site, support);

@@ -80,7 +80,7 @@ impl<'s, 'p> Target<'s, 'p> {
                 || (self.span.contains(pragma.span) && matches!(pragma.words().next(), Some("omp" | "acc")))
                 || (binds_nest && around.iter().any(|&outer| pragma.precedes(outer)))
         };
-        if let Some(pragma) = model.pragmas().iter().find(is_in_the_way) {
+        if let Some(pragma) = self.subject.program().pragmas.iter().find(is_in_the_way) {
             let place = model.files().describe(pragma.span);
             return Err(self.unsuitable(format!("`#pragma {}` at {place} depends on its shape", pragma.text)));
         }

@@ -116,7 +116,7 @@ impl<'s, 'p> Site<'s, 'p> {
     }
 
     pub fn pragmas_in(&self, span: Span) -> impl Iterator<Item = &'p Pragma> + use<'p> {
-        self.model.pragmas().iter().filter(move |pragma| span.contains(pragma.span))
+        self.subject.program().pragmas.iter().filter(move |pragma| span.contains(pragma.span))
     }
 
     /// The OpenMP and OpenACC directives that the loop runs under, outermost first.

@@ -36,5 +36,9 @@ int main(int argc, char **argv) {
         printf("%d %d %d %d\n", sum, a[n - 1], h[3], best);
 #pragma omp parallel for
     for (i = 0; i < n; i++) a[i] = 0; /*! already has an OpenMP directive */
+#ifdef NEVER_DEFINED
+#pragma omp parallel for
+#endif
+    for (i = 0; i < n; i++) a[i] = 1; /*! already has an OpenMP directive */
     free(a), free(h);
 }
