@@ -99,6 +99,20 @@ fn a_chain_of_rewrites_stays_parallel() {
 }
 
 #[test]
+fn remainder_loops_and_unsigned_tiles_stay_parallel() {
+    let remainder = "for (int i = 0; i < n; i++)\n for (int j = 0; j < m; j++)\n  p[i * m + j] += q[j];";
+    let tiles = "size_t count = n;\n for (size_t i = 0; i < count; i++)\n  p[i] = q[i];";
+    for (body, step) in [(remainder, "unroll 1 4"), (tiles, "tile 0 4")] {
+        let after = rewritten(&program(body), Dialect::C99, step).unwrap();
+        with_loops(&after, Dialect::C99, FpMode::Reorder, |subject, loops| {
+            let facts = subject.analyzer.analyze(subject.site(loops[0]).unwrap());
+            assert_eq!(facts.verdict, Verdict::Parallel, "{}\n{}", facts.reason, kernel_of(&after));
+            assert!(facts.proofs.iter().all(|proof| proof.reductions.is_empty()), "{}", facts.reason);
+        });
+    }
+}
+
+#[test]
 fn any_node_may_be_asked_about() {
     let body = "int i = 0; do x[i] = 1; while (++i < n); for (;;) break; for (i = 0; i < n; i++); while (i--) {}";
     with_loops(&program(body), Dialect::C99, FpMode::Reorder, |subject, loops| {

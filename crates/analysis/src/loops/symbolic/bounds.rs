@@ -77,6 +77,10 @@ impl Symbols {
     /// Whether `value >= 0` follows from one of `facts`, or from one for each of its atoms.
     fn follows(&self, value: &Poly, facts: &[Poly]) -> bool {
         let directly = |value: &Poly| self.interval(value).0 >= 0 || facts.iter().any(|fact| self.exceeds(value, fact));
+        // A fact with further atoms keeps the factor that the value is about to lose.
+        if value.content() > 1 && directly(value) {
+            return true;
+        }
         let value = value.shrunk(value.content().max(1));
         let by_factors = || value.terms().all(|(_, c)| c > 0) && value.atoms().all(|atom| directly(&atom.into()));
         let by_cases = || {

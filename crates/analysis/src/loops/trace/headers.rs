@@ -73,6 +73,10 @@ impl<'a> Tracer<'a, '_, '_> {
             for (var, step) in inductions.iter().filter(|_| is_exact) {
                 self.state.values.insert(*var, &before.values[var] + &(step * &count));
             }
+            // A remainder loop goes on from there.
+            if let Some((counter, known)) = counter.zip(progression.as_ref()).filter(|_| is_exact && is_dense) {
+                self.state.values.insert(counter.var, &known.start + &count.times(known.step));
+            }
         }
         if self.exits.len() > exits {
             self.assume_unknown();
