@@ -3,13 +3,13 @@
 use hotloop_ir::{MathFn, Tree};
 use hotloop_source::{Constant, Model, NodeId, NodeKind, Role, TypeKind};
 
-use crate::rewrite::written::{is_cpp, may_be_deduced};
+use crate::rewrite::written::{is_cpp, may_be_deduced, tokens_in};
 
 pub fn fits_float(value: f64) -> bool {
     value == 0.0 || (value as f32).is_normal()
 }
 
-/// The value of arithmetic on literals.
+/// The value of arithmetic on literals, and of their powers.
 pub fn constant(model: &Model, node: NodeId) -> Option<f64> {
     let it = &model[model.peel(node)];
     match (it.kind, it.value, it.name.as_str(), &it.children[..]) {
@@ -24,6 +24,15 @@ pub fn constant(model: &Model, node: NodeId) -> Option<f64> {
                 "-" => Some(left - right),
                 "*" => Some(left * right),
                 "/" => Some(left / right),
+                _ => None,
+            }
+        }
+        (NodeKind::Call, _, name, &[_, ref arguments @ ..]) => {
+            let values: Vec<f64> = arguments.iter().map(|&it| constant(model, it)).collect::<Option<_>>()?;
+            match (name, &values[..]) {
+                ("pow", &[base, power]) => Some(base.powf(power)),
+                ("exp", &[power]) => Some(power.exp()),
+                ("exp2", &[power]) => Some(power.exp2()),
                 _ => None,
             }
         }
@@ -54,7 +63,14 @@ pub fn may_narrow(model: &Model, node: NodeId) -> bool {
         matches!(named, Some(Constant::Float(value)) if !fits_float(value))
             || constant(model, id).is_some_and(|value| !fits_float(value))
     };
-    if model.ancestors(node).any(|outer| model[outer].kind == SizeOf) || model.descendants(node).any(is_beyond_float) {
+    let is_unevaluated = |outer: NodeId| {
+        model[outer].kind == SizeOf
+            || (model[outer].kind == OtherDeclaration
+                && model[outer]
+                    .span
+                    .is_some_and(|it| tokens_in(model, it).next().is_some_and(|it| it.text.ends_with(b"_assert"))))
+    };
+    if model.ancestors(node).any(is_unevaluated) || model.descendants(node).any(is_beyond_float) {
         return false;
     }
     let mut inner = node;
@@ -84,8 +100,10 @@ pub fn may_narrow(model: &Model, node: NodeId) -> bool {
             (Designated, _) => return is_last && is_plain_list(model, outer),
             (InitList, _) => return is_plain_list(model, outer),
             (Return, _) => return returns_a_fixed_type(model, outer),
+            (Call, _) if is_beyond_float(outer) => return false,
             // In C++ the result's type follows the argument's.
             (Call, _) if math_name(model, outer).is_some() => {}
+            (Call, "lround" | "llround" | "lrint" | "llrint") => return false,
             (Call | Construct, _) => return takes_any_number(model, outer),
             _ => return false,
         }

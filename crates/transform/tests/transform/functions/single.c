@@ -19,5 +19,7 @@ int main(void) {
     long big = 1e15 + 1.0, whole = floor(x);
     for (int i = 16777216; i < 16777217.0; i++) x++;
     SHOW(1.0);
+    part += exp(100.0) / pow(10.0, 50);
+    whole += lround(big * 1.0) % 7;
     printf("%g %ld %ld %g\n", x, big % 7, whole, t[1] + part);
 }

@@ -13,6 +13,7 @@ int main() {
     auto d = [] { return 1.0; };
     x += most(x, 1.0) + most(x, std::sqrt(x)) + pick(1.0) + own::exp(x);
     x += Vec(2.5).x + half(x); // x += Vec(2.5f).x + half(x);
+    static_assert(0.1 + 0.2 != 0.3, "in double");
     decltype(1.0) e = x;
     std::printf("%g %zu\n", x, sizeof a + sizeof b + sizeof c + sizeof d() + sizeof e);
 }
