@@ -56,10 +56,22 @@ pub(super) fn possible_pragmas(model: &Model) -> Vec<Pragma> {
     let files: BTreeSet<_> = model.units().iter().flat_map(|unit| unit.files.iter().copied()).collect();
     for file in files {
         let bytes = model.files()[file].bytes();
+        // For each `#if` around a directive, whether it is an `#if 0`, which nothing turns on.
+        let mut are_off = Vec::new();
         for directive in tokens(bytes, 0).filter(|token| token.is_directive()) {
+            let words: Vec<&[u8]> = tokens(directive.text, 1).take(3).map(|word| word.text).collect();
+            match words[..] {
+                [b"if", b"0"] => are_off.push(true),
+                [b"if" | b"ifdef" | b"ifndef", ..] => are_off.push(false),
+                [b"else" | b"elif", ..] => are_off.last_mut().into_iter().for_each(|is_off| *is_off = false),
+                [b"endif", ..] => drop(are_off.pop()),
+                _ => {}
+            }
             let span = Span { file, start: directive.range.start as u32, end: directive.range.end as u32 };
             let keyword = tokens(directive.text, 1).next().filter(|word| word.text == b"pragma");
-            let Some(keyword) = keyword.filter(|_| !known.contains(&span)) else { continue };
+            let Some(keyword) = keyword.filter(|_| !known.contains(&span) && !are_off.contains(&true)) else {
+                continue;
+            };
             let rest = String::from_utf8_lossy(&directive.text[keyword.range.end..]);
             let text = rest.split_whitespace().filter(|&word| word != "\\").collect::<Vec<_>>().join(" ");
             let subject = code_tokens(bytes, directive.range.end).next().map_or(span.end, |it| it.range.start as u32);

@@ -35,6 +35,10 @@ void loops(int *a, int n, int k) {
     }
     THREADS
     for (int i = 0; i < n; i++) {}  // loop: canonical, openmp
+#ifdef _OPENMP
+#pragma omp parallel for
+#endif
+    for (int i = 0; i < n; i++) {}  // loop: canonical, openmp
 #if 0
 #pragma omp parallel for
 #endif
