@@ -101,3 +101,19 @@ def test_measurements(stencil):
     assert (hotloop.intensity(outer, [11, 1]).flops, hotloop.static_intensity(inner).intensity) == (300, 3 / 32)
     assert hotloop.value_ranges(smooth, [11, 1])["n"].greatest == 11
     assert outer in [hot.loop for hot in hotloop.hot_loops(stencil, [400, 600], threshold=0.5)]
+
+
+def test_an_element_whose_address_comes_from_an_update_is_not_renamed(parse):
+    ast = parse(
+        """\
+        double a[2] = {0, 7}, x[100];
+        void f(double *a, int n) {
+            for (int k = 0; k < n; k++) { a[0] = k; double *e = &++a[0]; x[k] = e[1]; }
+        }
+        int main() { f(a, 100); return x[5] != 7; }
+        """,
+        "a.cpp",
+    )
+    hotloop.parallelize(ast.query("l:Loop")[0].l)
+    ast.commit()
+    assert hotloop.build(ast).run().status == 0

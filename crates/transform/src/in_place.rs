@@ -9,7 +9,7 @@ use hotloop_ir::print::placeholder;
 use hotloop_ir::{
     Callee, ExprKind, FunctionId, Loop, LoopForm, Node, Place, Program, Region, Stmt, StmtKind, VarId, walk,
 };
-use hotloop_source::Span;
+use hotloop_source::{Span, lex};
 
 use crate::dataflow::{Vars, changed_by, each_stmt, mentioned};
 use crate::kernel::{Facts, Kernel, Nest};
@@ -171,6 +171,25 @@ fn named_by_callees(program: &Program, written: &Loop, span: Span) -> Vars {
     vars
 }
 
+/// In C++ such an assignment designates its target in turn, whose address may then be taken.
+fn is_assigned_inside_expression(program: &Program, body: Span, place: Span) -> bool {
+    let bytes = program.files[place.file].bytes();
+    let before: Vec<&[u8]> =
+        lex::code_tokens(&bytes[..place.start as usize], body.start as usize).map(|it| it.text).collect();
+    let after: Vec<&[u8]> = lex::code_tokens(bytes, place.end as usize).take(3).map(|it| it.text).collect();
+    let is_target = match after[..] {
+        [b"=", b"=", ..] => false,
+        [b"=", ..] | [b"+" | b"-" | b"*" | b"/" | b"%" | b"&" | b"|" | b"^", b"=", ..] => true,
+        _ => matches!(after[..], [b"<", b"<", b"="] | [b">", b">", b"="]),
+    };
+    let context = match &before[..] {
+        [context @ .., b"+", b"+"] | [context @ .., b"-", b"-"] => context,
+        context if is_target => context,
+        _ => return false,
+    };
+    !matches!(context, [] | [.., b";" | b"{" | b"}" | b")" | b":" | b"else" | b"do"])
+}
+
 struct Text<'a, 'p> {
     region: &'a Region<'p>,
     written: &'p Loop,
@@ -205,6 +224,7 @@ impl Text<'_, '_> {
         let body = program[self.region.site].body;
         let is_direct = |span: &Span| {
             let mut is_direct = body.contains(*span)
+                && !is_assigned_inside_expression(program, body, *span)
                 && !program.functions.iter().any(|it| body.contains(it.span) && it.span.contains(*span));
             walk(&self.written.body, &mut |node| {
                 if let Node::Expr(hotloop_ir::Expr { kind: ExprKind::Address(whole), .. }) = node {
