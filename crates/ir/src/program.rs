@@ -135,6 +135,8 @@ pub struct LoopSite {
     pub frozen: Option<String>,
     /// It is in, holds, or is the subject of the user's own OpenMP directive.
     pub has_openmp: bool,
+    /// Likewise, or of one that an `#if` leaves out.
+    pub may_have_openmp: bool,
     /// Other pragmas that apply to it, such as `GCC unroll`, which must stay next to it.
     pub pragmas: Vec<Span>,
     /// `#pragma hotloop parallel`

@@ -90,9 +90,11 @@ fn describe(model: &Model, pragmas: &[Pragma], node: NodeId, span: Span) -> Loop
         .filter(|&outer| model[outer].kind.is_statement())
         .filter_map(|outer| model[outer].span)
         .collect();
-    let has_openmp = pragmas.iter().filter(|pragma| pragma.is_openmp()).any(|pragma| {
-        span.contains(pragma.span) || pragma.precedes(span) || around.iter().any(|&outer| pragma.precedes(outer))
-    });
+    let has_openmp = |pragmas: &[Pragma]| {
+        pragmas.iter().filter(|pragma| pragma.is_openmp()).any(|pragma| {
+            span.contains(pragma.span) || pragma.precedes(span) || around.iter().any(|&outer| pragma.precedes(outer))
+        })
+    };
     LoopSite {
         span,
         body: model.body(node).and_then(|body| model[body].span).unwrap_or(span),
@@ -105,7 +107,8 @@ fn describe(model: &Model, pragmas: &[Pragma], node: NodeId, span: Span) -> Loop
         setup: None,
         functions: Vec::new(),
         frozen: None,
-        has_openmp,
+        has_openmp: has_openmp(model.pragmas()),
+        may_have_openmp: has_openmp(pragmas),
         pragmas: leading().filter(|pragma| is_for_the_compiler(&pragma.text)).map(|pragma| pragma.span).collect(),
         asserted_parallel: leading().find(|pragma| pragma.assertion() == Some("parallel")).map(|pragma| pragma.span),
         asserted_extents: Vec::new(),

@@ -59,7 +59,7 @@ pub fn edits(program: &Program, tiny: &BTreeMap<LoopId, f64>) -> Vec<Edit> {
 
 fn can_count(program: &Program, id: LoopId) -> bool {
     let site = &program[id];
-    let has_pragma = |other: &hotloop_ir::LoopSite| other.has_openmp || !other.pragmas.is_empty();
+    let has_pragma = |other: &hotloop_ir::LoopSite| other.may_have_openmp || !other.pragmas.is_empty();
     let body_has_pragma =
         program.loops.iter().any(|inner| inner.span.before() == site.body.before() && has_pragma(inner));
     let is_constexpr = site.functions.iter().map(|function| program[*function].span).any(|function| {

@@ -34,6 +34,10 @@ pub fn parallelize(subject: Subject, the_loop: NodeId, threads: Option<u32>, sch
     }
     let schedule = schedule.map(checked_schedule).transpose().map_err(unsuitable)?;
     refuse_fixed_text(&program[site]).map_err(unsuitable)?;
+    // A design's own flags keep such a directive off, but an edited source may be built in any way.
+    if program[site].may_have_openmp {
+        return Err(unsuitable("it already has an OpenMP directive, under an `#if`".into()));
+    }
 
     let facts = subject.analyzer.analyze(site);
     if facts.verdict > Verdict::Guarded {

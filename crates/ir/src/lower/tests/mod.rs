@@ -10,7 +10,7 @@ fn describe(site: &LoopSite, program: &Program) -> String {
         site.frozen.clone(),
         (site.form == LoopForm::For { is_canonical: true }).then(|| "canonical".into()),
         site.setup.map(|setup| format!("setup `{}`", program.files.text(setup))),
-        site.has_openmp.then(|| "openmp".into()),
+        site.may_have_openmp.then(|| "openmp".into()),
         site.pragmas.first().map(|&pragma| program.files.text(pragma).to_string()),
         site.asserted_parallel.map(|_| "asserted".into()),
         Some(format!("{} extents", site.asserted_extents.len())).filter(|_| !site.asserted_extents.is_empty()),
