@@ -58,7 +58,7 @@ def main(folder: Path) -> None:
     paths = write_program(folder)
     ast = hotloop.model(paths)
     print(f"{sum(file.end_line for file in ast.files)} lines\n")
-    print("| call | result | median, ms | slowest, ms |\n|---|---|---|---|")
+    print("| call | result | median, ms | slowest, ms |\n|---|---|---:|---:|")
     report("`model`", lambda: f"{len(hotloop.model(paths).parsed)} parsed")
     for pattern in ("f:FnDef => l:ForLoop", "f:FnDef => l:Loop => s:Subscript", "n:Node"):
         report(f"`{pattern}`, iterated", partial(count_rows, ast, pattern))
