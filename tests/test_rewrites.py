@@ -117,3 +117,23 @@ def test_an_element_whose_address_comes_from_an_update_is_not_renamed(parse):
     hotloop.parallelize(ast.query("l:Loop")[0].l)
     ast.commit()
     assert hotloop.build(ast).run().status == 0
+
+
+@pytest.mark.parametrize("schedule", ["dynamic,64", "guided"])
+def test_clang_keeps_colliding_updates_of_a_threads_own_histogram(parse, schedule):
+    ast = parse(
+        """\
+        #include <stdlib.h>
+        int bins[4096];
+        int main(int argc, char **argv) {
+            int n = 1024 * argc;
+            double *counts = calloc(n, sizeof *counts);
+            for (int i = 0; i < 4096; i++) bins[i] = i / 4;
+            for (int i = 0; i < 4096; i++) counts[bins[i]] += 1;
+            return counts[7] != 4;
+        }
+        """
+    )
+    hotloop.parallelize(ast.query("l:Loop")[1].l, schedule=schedule)
+    ast.commit()
+    assert f"schedule(monotonic: {schedule})" in ast.diff() and hotloop.check(ast, compiler="clang")

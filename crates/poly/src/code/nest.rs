@@ -52,7 +52,8 @@ impl Writer<'_, '_> {
         let inside = with(outer, repeated.depth, header.iterator.clone());
         match (repeated.kind, &repeated.body[..]) {
             (Kind::Threads { chunk }, _) => {
-                let schedule = chunk.map_or("static".into(), |chunk| format!("dynamic, {chunk}"));
+                // Without `monotonic`, Clang assumes that iterations share none of their thread's own memory.
+                let schedule = chunk.map_or("static".into(), |chunk| format!("monotonic: dynamic, {chunk}"));
                 let is_large = self.worth_threads(repeated);
                 out.push(Stmt::verbatim(format!(
                     "#pragma omp parallel for schedule({schedule}){}",

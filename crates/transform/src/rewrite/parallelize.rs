@@ -1,7 +1,7 @@
 //! Shares a loop among OpenMP threads because the user asked, so however little work it has.
 //!
 //! ```text
-//!                                         #pragma omp parallel for schedule(dynamic,16) reduction(+:s) num_threads(4)
+//!                                         #pragma omp parallel for reduction(+:s) num_threads(4)
 //! for (i = 0; i < n; i++) s += a[i];      for (i = 0; i < n; i++) s += a[i];
 //! ```
 //!

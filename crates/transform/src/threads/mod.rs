@@ -114,9 +114,9 @@ impl Team {
         }
         team.extend(kernel.thread_count.map(|count| format!(" num_threads({count})")));
         let simd = if kernel.is_shared_simd { " simd" } else { "" };
-        // LLVM's runtime loses the last values if the thread that ran the last iteration goes on to steal earlier ones.
-        let keeps_last = ["lastprivate(", "linear("].iter().any(|name| self.loop_clauses.contains(name));
-        let order = if keeps_last && schedule != "static" { "monotonic: " } else { "" };
+        // Otherwise LLVM's runtime loses the last values if the thread that ran the last iteration goes on to steal
+        // earlier ones, and Clang vectorises one thread's iterations as if they shared none of its own memory.
+        let order = if schedule.starts_with("static") { "" } else { "monotonic: " };
         let share = format!("for{simd} schedule({order}{schedule}){}", self.loop_clauses);
         if kernel.thread_setup.is_empty() && self.merge.is_empty() {
             let directive = Stmt::verbatim(format!("#pragma omp parallel {share}{team}"));

@@ -14,7 +14,7 @@ static void twice(int *to, const int *from, int n) {
 
 int main(int argc, char **argv) {
     int n = 200 + argc, i, t, sum = 0, best = 0, *a = calloc(n, sizeof *a), *h = calloc(n, sizeof *h);
-    for (i = 0; i < n; i++) { /*= parallel for schedule(dynamic,16) private(t) num_threads(5) */
+    for (i = 0; i < n; i++) { /*= parallel for schedule(monotonic: dynamic,16) private(t) num_threads(5) */
         t = i * 7;
         a[i] = t % 31;
     }
