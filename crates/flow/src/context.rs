@@ -172,13 +172,12 @@ impl Context {
 
     /// A free name for the path's design, which is safe as a folder's.
     pub(crate) fn design_name(&self, suffix: Option<&str>) -> String {
-        let words: Vec<&str> = self.path.route.iter().map(String::as_str).collect();
-        let stem = if words.is_empty() {
-            if suffix.is_some() { "cpu".into() } else { "edited".into() }
-        } else {
-            words.join("-")
+        let name = match (&self.path.route[..], suffix) {
+            ([], None) => "edited".into(),
+            ([], Some(suffix)) => format!("cpu-{suffix}"),
+            (route, None) => route.join("-"),
+            (route, Some(suffix)) => format!("{}-{suffix}", route.join("-")),
         };
-        let name = suffix.map_or(stem.clone(), |suffix| format!("{stem}-{suffix}"));
         let name: String = name.replace(|letter: char| !letter.is_alphanumeric() && !"+_=".contains(letter), "-");
         let numbered = (2..).map(|number| format!("{name}-{number}"));
         let is_free =

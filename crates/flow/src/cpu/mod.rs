@@ -33,7 +33,7 @@ use self::named::named_loops;
 use self::original::Original;
 use self::stages::Stage;
 use self::tune::Tuning;
-use crate::judge::Expectation;
+use crate::judge::{Expectation, NO_CONTRACTION};
 use crate::source::openmp_flags;
 use crate::{Error, Event, Listener, LoopResult, Options, Source};
 
@@ -99,7 +99,7 @@ impl<'p> Session<'p> {
         }
         let contraction = options.flags.iter().rfind(|flag| flag.starts_with("-ffp-contract="));
         Ok(Session {
-            is_contracted: options.fp != FpMode::Exact && contraction.is_none_or(|flag| flag != "-ffp-contract=off"),
+            is_contracted: options.fp != FpMode::Exact && contraction.is_none_or(|flag| flag != NO_CONTRACTION),
             must_tune: true,
             options,
             listener,
@@ -193,7 +193,7 @@ impl<'p> Session<'p> {
             ("-fno-math-errno", !whole.reads_errno()),
             ("-fno-trapping-math", !whole.uses_fp_environment()),
             ("-mprefer-vector-width=512", self.lab.machine.vector_bytes == 64 && !sets_width),
-            ("-ffp-contract=off", !self.is_contracted),
+            (NO_CONTRACTION, !self.is_contracted),
             // It applies to the user's other loops too, so exact candidates would not be.
             ("-fveclib=libmvec", is_clang && has_x86_math && self.is_contracted),
             // Interleaves the long, independent chains of several math functions.

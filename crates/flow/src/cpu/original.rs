@@ -13,7 +13,7 @@ use super::harness::Draft;
 use super::search::original_trial;
 use super::tune::later_entries;
 use crate::Error;
-use crate::judge::Expectation;
+use crate::judge::{Expectation, NO_CONTRACTION};
 
 /// Named loops are profiled only in a run this long, where it matters how long each takes.
 const WORTH_PROFILING: Duration = Duration::from_millis(200);
@@ -72,7 +72,7 @@ pub fn profile(session: &mut Session) -> Result<(), Error> {
 /// magnitudes at a later one.
 pub fn record_reference(session: &mut Session) -> Result<(), Error> {
     let draft = Draft::new(session.program, &session.hot, false, false);
-    let executable = draft.build(session.program, &session.lab, 0, &["-ffp-contract=off".into()]).executable?;
+    let executable = draft.build(session.program, &session.lab, 0, &[NO_CONTRACTION.into()]).executable?;
     let (limit, mut is_reached) = (session.time_limit(), false);
     let later: Vec<_> = session.hot.iter().map(|hot| later_entries(session, hot).first().copied()).collect();
     let reference = replay::run(&session.lab.sandbox, &executable, 3 * limit, &mut |entry| {

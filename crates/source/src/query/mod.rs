@@ -14,4 +14,3 @@ pub use outline::{Item, ItemId, Outline};
 pub use parts::{Count, Part};
 pub use pattern::{Pattern, PatternError};
 pub use search::{Table, TooManyRows};
-pub use show::excerpt;

@@ -59,12 +59,6 @@ impl FromStr for Pattern {
     }
 }
 
-impl Pattern {
-    pub fn labels(&self) -> impl Iterator<Item = &str> {
-        self.steps.iter().map(|step| step.label.as_str())
-    }
-}
-
 impl FromStr for Entity {
     type Err = String;
 

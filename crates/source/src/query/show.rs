@@ -11,7 +11,7 @@ use crate::Files;
 const EXCERPT: usize = 48;
 
 /// A declaration's name, or the start of any other item's text.
-pub fn excerpt(item: &Item, files: &Files) -> String {
+fn excerpt(item: &Item, files: &Files) -> String {
     let is_named = item.entity == Entity::File || (item.entity.is(Entity::Decl) && !item.name.is_empty());
     let text = if is_named { item.name.clone() } else { item.first_line(files) };
     let text = text.strip_suffix(" {").unwrap_or(&text).replace(char::is_control, " ");
