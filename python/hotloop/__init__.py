@@ -55,7 +55,7 @@ from .measurements import (
 )
 from .nests import CodeSize, Nest, poly
 from .projects import FpgaDesign, Project, synth
-from .result import Design, Result, read_back, read_result
+from .result import Applied, Design, Result, apply, read_back, read_result
 from .rewrites import (
     distribute,
     fuse,
@@ -90,6 +90,7 @@ __version__ = _native.VERSION
 __all__ = [
     "Accelerator",
     "Aliasing",
+    "Applied",
     "Backend",
     "BuildError",
     "Check",
@@ -148,6 +149,7 @@ __all__ = [
     "Workload",
     "aliasing",
     "analyze",
+    "apply",
     "branch",
     "budget",
     "build",

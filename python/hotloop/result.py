@@ -115,6 +115,27 @@ def read_result(folder: StrPath) -> Result:
         raise HotloopError(f"cannot read {path} as a result: {error!r}") from error
 
 
+@dataclass(frozen=True)
+class Applied:
+    """What `apply` did. It prints as the command reports it."""
+
+    design: str
+    files: list[Path]
+    """Those that were written or removed."""
+    flags: list[str]
+    """To add to your build, for compiling and linking."""
+    _text: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return self._text.rstrip()
+
+
+def apply(folder: StrPath, design: str | None = None, *, undo: bool = False) -> Applied:
+    """`hotloop apply`: patches your own files with a design of a result, by default the best. All change, or none."""
+    name, files, flags, text = _native.apply(folder, design, undo)
+    return Applied(name, [Path(file) for file in files], flags, text)
+
+
 def read_back(folder: StrPath, *copies: StrPath) -> Result:
     """`hotloop report`: updates a result with what `make check` and `make tune` left in its GPU designs' folders.
 

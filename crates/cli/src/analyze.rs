@@ -10,7 +10,7 @@ use crate::{Failure, print};
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    sources: Sources,
+    pub sources: Sources,
     /// Only the loops of this function; may be repeated
     #[arg(long = "function", value_name = "NAME")]
     functions: Vec<String>,
@@ -22,7 +22,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
-    let program = hotloop_ir::lower(&args.sources.parse()?);
+    let program = args.sources.read(hotloop_flow::lower)?;
     if let Some(name) = args.functions.iter().find(|name| !program.functions.iter().any(|f| is_named(f, name))) {
         return Err(format!("the sources define no function `{name}`; leave --function out to see every loop").into());
     }

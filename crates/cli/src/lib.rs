@@ -1,6 +1,7 @@
 //! The `hotloop` command, for its own executable and for the Python package.
 
 mod analyze;
+mod apply;
 mod cc;
 mod doctor;
 mod execution;
@@ -31,6 +32,8 @@ const INTERRUPTED: u8 = 130;
 enum Command {
     /// Find the hot loops, rewrite them, check and time the candidates, and keep the fastest
     Optimize(Box<optimize::Args>),
+    /// Patch your own files with a design, and say which flags to add
+    Apply(apply::Args),
     /// Turn one function into Verilog, check that in simulation, and count its cycles and area
     Synth(Box<synth::Args>),
     /// Show a result again, with what `make check` and `make tune` have found in its GPU designs' folders
@@ -63,6 +66,9 @@ pub fn main(args: impl Iterator<Item = OsString>) -> u8 {
         Command::Optimize(args) => args.check_usage(),
         Command::Synth(args) => args.check_usage(),
         Command::Poly(args) => args.check_usage(),
+        Command::Analyze(analyze::Args { sources, .. }) | Command::Query(query::Args { sources, .. }) => {
+            sources.check_usage()
+        }
         _ => Ok(()),
     };
     usage.unwrap_or_else(|error| error.exit());
@@ -93,6 +99,7 @@ fn run(command: Command) -> Result<u8, Failure> {
         Command::Cc(args) => return cc::run(args, false),
         Command::Cpp(args) => return cc::run(args, true),
         Command::Optimize(args) => optimize::run(*args),
+        Command::Apply(args) => apply::run(args),
         Command::Synth(args) => synth::run(*args),
         Command::Report(args) => report::run(args),
         Command::Analyze(args) => analyze::run(args),

@@ -3,10 +3,13 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use hotloop_flow::fpga::Goals;
-use hotloop_flow::{Listener, Options, Outcome, Target};
+use hotloop_flow::{Event, Listener, Options, Outcome, Target};
+use hotloop_project::config::{Config, Usage};
+use hotloop_project::{Build, RunLine};
 use hotloop_report::Progress;
 use hotloop_targets::devices::Device;
 use hotloop_targets::fpga;
@@ -60,9 +63,12 @@ pub struct Fpga {
 pub struct Run {
     #[command(flatten)]
     sources: Sources,
-    /// Use only this compiler; by default GCC and Clang compete
+    /// Use only this compiler; by default a build's own, or else GCC and Clang compete
     #[arg(long, value_name = "CC")]
     cc: Option<String>,
+    /// How you run the program, such as 'bin/app -n 100 < in.txt'
+    #[arg(long, value_name = "COMMAND", conflicts_with = "args")]
+    run: Option<RunLine>,
     /// A file or folder that the program reads; may be repeated
     #[arg(long = "input", value_name = "PATH")]
     inputs: Vec<PathBuf>,
@@ -154,9 +160,56 @@ pub fn run(args: Args) -> Result<(), Failure> {
     run.perform(complete, hotloop_flow::optimize).map(drop)
 }
 
+pub fn catch_interrupts() -> Result<(), ctrlc::Error> {
+    ctrlc::set_handler(|| {
+        hotloop_runner::interrupt();
+        hotloop_runner::Campaign::cancel_jobs();
+        std::thread::sleep(CLEANUP_TIME);
+        std::process::exit(INTERRUPTED.into());
+    })
+}
+
 impl Run {
     pub fn check_usage(&self) -> Result<(), clap::Error> {
+        self.sources.check_usage()?;
+        if self.sources.has_build() && !self.sources.paths.is_empty() {
+            return Err(conflict("the build gives the sources; choose among them with --function or --loop".into()));
+        }
         self.execution.execution().map(drop).map_err(conflict)
+    }
+
+    /// A run among the arguments takes the place of the file's workloads.
+    fn usages(&self, config: &Config) -> Vec<Usage> {
+        let with_args = RunLine { args: self.args.clone(), ..config.common.run.clone().unwrap_or_default() };
+        let run = self.run.clone().or((!self.args.is_empty()).then_some(with_args));
+        let listed =
+            if run.is_some() || config.workloads.is_empty() { &[Usage::default()] } else { &config.workloads[..] };
+        let given = Usage { run, stdin: self.stdin.clone(), inputs: self.inputs.clone(), ..Usage::default() };
+        listed.iter().map(|usage| given.clone().over(&usage.clone().over(&config.common))).collect()
+    }
+
+    /// The options that say what the program is, and how it is run.
+    fn program(&self, listener: &Listener) -> Result<Options, Failure> {
+        let config = self.sources.config()?;
+        let (usages, (mut flags, link_flags)) = (self.usages(&config), self.sources.flags(&config));
+        let (mut sources, mut compiler, mut project) = (config.sources, self.cc.clone(), None);
+        if let Some(origin) = &config.origin {
+            listener(Event::Task("learn the build".into()));
+            let build = Build::learn(origin)?;
+            let named = Vec::from_iter(usages.iter().filter_map(Usage::program));
+            let name = config.program.as_deref().map_or_else(|| build.only_one_of(&named), |name| Ok(Some(name)))?;
+            let mut own = build.program(name)?;
+            flags.splice(..0, own.settings.flags.clone());
+            own.notes.extend(own.lack_of_optimisation(&flags));
+            (sources, compiler) = (own.sources.clone(), compiler.or(Some(own.compiler.clone())));
+            project = Some(Arc::new(own));
+        }
+        let here = hotloop_runner::paths::current_folder()?;
+        let workloads = usages.into_iter().map(|usage| usage.workload(&here));
+        let workloads = workloads.map(|it| project.iter().fold(it, |it, project| project.place.settle(it))).collect();
+        let tolerance = self.tolerance.or(config.tolerance);
+        Ok(Options { sources, flags, link_flags, compiler, project, tolerance, ..Options::default() }
+            .with_workloads(workloads))
     }
 
     /// Runs `flow` with the options that `complete` makes of these, and reports its result.
@@ -165,31 +218,20 @@ impl Run {
         complete: impl FnOnce(Options) -> Options,
         flow: impl FnOnce(&Options, Listener) -> Result<Outcome, hotloop_flow::Error>,
     ) -> Result<Outcome, Failure> {
-        ctrlc::set_handler(|| {
-            hotloop_runner::interrupt();
-            hotloop_runner::Campaign::cancel_jobs();
-            std::thread::sleep(CLEANUP_TIME);
-            std::process::exit(INTERRUPTED.into());
-        })?;
+        catch_interrupts()?;
+        let progress = Progress::new(self.verbose);
+        let listener: Listener = Rc::new(move |event| progress.show(event));
+        let program = self.program(&listener)?;
         let options = complete(Options {
-            flags: self.sources.flags.for_compiling(),
-            link_flags: self.sources.flags.for_linking(),
-            sources: self.sources.paths,
-            compiler: self.cc,
-            args: self.args,
-            inputs: self.inputs,
-            stdin: self.stdin,
             fp: self.fp.mode,
-            tolerance: self.tolerance,
             budget: self.budget,
             time_limit: self.time_limit,
             output: self.output,
             keep_scratch: self.keep_scratch,
             execution: self.execution.execution()?,
-            ..Options::default()
+            ..program
         });
-        let progress = Progress::new(self.verbose);
-        let outcome = flow(&options, Rc::new(move |event| progress.show(event)))?;
+        let outcome = flow(&options, listener)?;
         if hotloop_runner::was_interrupted() {
             return Err(hotloop_runner::Error::Interrupted.into());
         }

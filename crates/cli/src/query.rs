@@ -1,8 +1,8 @@
 //! `hotloop query`
 
 use clap::error::ErrorKind;
-use hotloop_source::Files;
 use hotloop_source::query::{Entity, Item, Outline, Pattern};
+use hotloop_source::{Files, Model};
 use serde_json::{Map, Value, json};
 
 use crate::sources::Sources;
@@ -15,7 +15,7 @@ pub struct Args {
     /// optional label and names: 'f:FnDef{main, step*} => l:ForLoop'
     pattern: String,
     #[command(flatten)]
-    sources: Sources,
+    pub sources: Sources,
     /// Print {"labels": [...], "rows": [...]}
     #[arg(long)]
     json: bool,
@@ -26,10 +26,13 @@ pub fn run(args: Args) -> Result<(), Failure> {
         clap::Error::raw(ErrorKind::InvalidValue, format!("{error}\n`hotloop query --help` lists the entities.\n"))
             .exit()
     });
-    let model = args.sources.parse()?;
-    let (files, outline) = (model.files(), Outline::new(&model));
-    let table = outline.query(&pattern, None)?;
-    if args.json {
+    args.sources.read(|model, _| show(model, &pattern, args.json))?
+}
+
+fn show(model: &Model, pattern: &Pattern, is_json: bool) -> Result<(), Failure> {
+    let (files, outline) = (model.files(), Outline::new(model));
+    let table = outline.query(pattern, None)?;
+    if is_json {
         let row = |row: &Vec<_>| {
             table.labels.iter().cloned().zip(row.iter().map(|id| as_json(files, &outline[*id]))).collect()
         };

@@ -1,5 +1,6 @@
 //! Tasks, the search over candidates, and the result.
 
+mod apply;
 mod builtin;
 pub mod cc;
 mod choice;
@@ -23,6 +24,7 @@ mod trials;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use apply::{Applied, Direction, apply};
 pub use builtin::builtin_flow;
 pub use choice::{CostLimit, Method, Policy, rounded};
 pub use context::{Context, Making};
@@ -32,10 +34,11 @@ pub use event::{Event, Listener};
 pub use guess::{Nest, Request, Rewritten, Style, edit_nests, reasons, rewrite_nests};
 
 pub use gpu::read_back;
+use hotloop_source::versions::Settings;
 pub use options::{Options, Target};
 pub use publish::replace as replace_file;
 pub use result::*;
-pub use source::{Source, is_downward, is_for_linking};
+pub use source::{Source, is_downward, is_for_linking, lower};
 
 /// Its text is the whole message for the user.
 #[derive(Debug, thiserror::Error)]
@@ -63,26 +66,34 @@ pub fn optimize(options: &Options, listener: Listener) -> Result<Outcome, Error>
 
 fn read(options: &Options, listener: &Listener) -> Result<Arc<Source>, Error> {
     listener(Event::Task("parse".into()));
-    Source::read(&options.sources, [&options.flags[..], &options.link_flags].concat(), options.fp)
+    let flags = [&options.flags[..], &options.link_flags].concat();
+    match &options.project {
+        Some(project) => Source::read_by(&options.sources, Settings { flags, ..project.settings.clone() }, options.fp),
+        None => Source::read(&options.sources, flags, options.fp),
+    }
 }
 
 /// Likewise for any flow, over a program that gives the sources, flags and floating-point mode.
 pub fn run(flow: &Flow<Context>, source: Arc<Source>, options: &Options, listener: Listener) -> Result<Outcome, Error> {
-    let files = source.model().files();
-    let sources: Vec<PathBuf> = files.iter().map(|(_, file)| files.folder().join(&file.path)).collect();
-    publish::check_output(
-        &options.output,
-        sources.iter().chain(&options.inputs).chain(&options.stdin).map(|path| &**path),
-    )?;
+    let settings = &source.history.settings;
+    let top = settings.stands_for.as_ref().unwrap_or(&settings.folder);
+    let mut files: Vec<PathBuf> = source.model().files().iter().map(|(_, file)| top.join(&file.path)).collect();
+    for workload in [&options.workload()].into_iter().chain(&options.other_workloads) {
+        files.extend(workload.inputs.iter().chain(&workload.stdin).map(|path| workload.folder.join(path)));
+    }
+    publish::check_output(&options.output, files.iter().map(|path| &**path))?;
 
     let _trials = trials::Trials::begin(&options.execution, &listener)?;
     let mut context = Context::new(source.clone(), Options { fp: source.fp, ..options.clone() }, listener.clone())?;
+    context.notes.extend(options.project.iter().flat_map(|project| project.notes.clone()));
     match flow.run(&mut context) {
         Err(Error::OverBudget(reason)) => context.notes.push(format!("No path is within the budget: {reason}.")),
         ended => ended?,
     }
     listener(Event::Task("write".into()));
     let (outcome, folders) = context.conclude()?;
-    publish::publish(&options.output, &outcome, &folders)?;
+    if let Some(kept) = publish::publish(&options.output, &outcome, &folders)? {
+        listener(Event::Note(format!("What you added to or changed in the last result is now in {}.", kept.display())));
+    }
     Ok(outcome)
 }

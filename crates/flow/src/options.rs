@@ -2,9 +2,12 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use hotloop_analysis::FpMode;
+use hotloop_project::Project;
+use hotloop_runner::Workload;
 use hotloop_targets::devices::{Device, DeviceError};
 
 use crate::fpga::Goals;
@@ -70,6 +73,8 @@ pub struct Options {
     pub flags: Vec<String>,
     /// `-L` and `-l`.
     pub link_flags: Vec<String>,
+    /// The build that the sources and flags were learnt from.
+    pub project: Option<Arc<Project>>,
     /// `None` lets GCC and Clang compete.
     pub compiler: Option<String>,
     pub target: Target,
@@ -85,6 +90,12 @@ pub struct Options {
     pub stdin: Option<PathBuf>,
     /// Added to hotloop's own for each run of the program.
     pub environment: Vec<(OsString, OsString)>,
+    /// With the fields above, the [`Workload`] that is profiled and tuned on.
+    pub run_folder: PathBuf,
+    pub outputs: Vec<String>,
+    pub check: Option<String>,
+    /// A design must be right on these too, and no slower.
+    pub other_workloads: Vec<Workload>,
     /// With `loops`, what to rewrite in the place of the hot loops.
     pub functions: Vec<String>,
     pub loops: Vec<(PathBuf, u32)>,
@@ -107,6 +118,28 @@ impl Options {
 
     pub(crate) fn allows_model(&self, name: &str) -> bool {
         self.models.is_empty() || self.models.iter().any(|model| model == name)
+    }
+
+    pub(crate) fn workload(&self) -> Workload {
+        let Options { args, stdin, inputs, environment, run_folder: folder, outputs, check, .. } = self.clone();
+        Workload { name: String::new(), args, stdin, inputs, environment, folder, outputs, check }
+    }
+
+    /// The first of `workloads` is tuned on.
+    pub fn with_workloads(self, workloads: Vec<Workload>) -> Options {
+        let mut all = workloads.into_iter();
+        let Workload { args, stdin, inputs, environment, folder, outputs, check, .. } = all.next().unwrap_or_default();
+        Options {
+            args,
+            stdin,
+            inputs,
+            environment,
+            run_folder: folder,
+            outputs,
+            check,
+            other_workloads: all.collect(),
+            ..self
+        }
     }
 
     pub fn terms(&self) -> Terms {
@@ -141,6 +174,7 @@ impl Default for Options {
             sources: Vec::new(),
             flags: vec!["-O3".into(), "-march=native".into()],
             link_flags: Vec::new(),
+            project: None,
             compiler: None,
             target: Target::Auto,
             devices: Vec::new(),
@@ -151,6 +185,10 @@ impl Default for Options {
             inputs: Vec::new(),
             stdin: None,
             environment: Vec::new(),
+            run_folder: PathBuf::new(),
+            outputs: Vec::new(),
+            check: None,
+            other_workloads: Vec::new(),
             functions: Vec::new(),
             loops: Vec::new(),
             fp: FpMode::default(),

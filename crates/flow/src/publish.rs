@@ -1,15 +1,23 @@
 //! Writes a flow's result to the output folder, without harm to anything else that is there.
 
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use bstr::BString;
+use walkdir::WalkDir;
 
+use crate::result::digest;
+use crate::source::is_downward;
 use crate::{Error, Outcome};
 
-/// Its presence shows that the entries in [`OWNED`] are hotloop's to replace.
+/// Its presence shows that the entries in [`OWNED`] are hotloop's to replace. It lists the digests of the designs' files.
 const MARK: &str = ".hotloop";
 const OWNED: [&str; 4] = ["designs", "best", "result.json", "report.html"];
+/// What a design's Makefile leaves in its folder, beside objects.
+const BUILT: [&str; 3] = ["program", ".build", "report.tsv"];
 
 /// A design's name, and its files by their paths in its folder.
 pub type Folder = (String, Vec<(PathBuf, BString)>);
@@ -36,10 +44,11 @@ fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }
 
-/// Writes everything beside the earlier result, and only then swaps the two.
-pub fn publish(output: &Path, outcome: &Outcome, designs: &[Folder]) -> Result<(), Error> {
+/// Writes everything beside the earlier result, and only then swaps the two. Gives the folder, if any, to which the
+/// user's own files in that were moved.
+pub fn publish(output: &Path, outcome: &Outcome, designs: &[Folder]) -> Result<Option<PathBuf>, Error> {
     check_output(output, [])?;
-    let write = || -> io::Result<()> {
+    let write = || -> io::Result<_> {
         fs::create_dir_all(output)?;
         let staging = tempfile::Builder::new().prefix(".staging-").tempdir_in(output)?;
         let (new, old) = (staging.path().join("new"), staging.path().join("old"));
@@ -50,7 +59,10 @@ pub fn publish(output: &Path, outcome: &Outcome, designs: &[Folder]) -> Result<(
             }
         }
         fs::write(new.join("result.json"), serde_json::to_string_pretty(outcome)? + "\n")?;
-        fs::write(output.join(MARK), format!("hotloop replaces these here: {}\n", OWNED.join(", ")))?;
+        let kept = rescue(output, &["designs", "best"])?;
+        let digests = designs.iter().flat_map(|(_, files)| files).map(|(_, text)| digest(text) + "\n");
+        let digests = String::from_iter(BTreeSet::from_iter(digests));
+        fs::write(output.join(MARK), format!("hotloop replaces these here: {}\n{digests}", OWNED.join(", ")))?;
         fs::create_dir(&old)?;
         for name in OWNED {
             if exists(&output.join(name)) {
@@ -60,17 +72,56 @@ pub fn publish(output: &Path, outcome: &Outcome, designs: &[Folder]) -> Result<(
                 fs::rename(new.join(name), output.join(name))?;
             }
         }
-        Ok(())
+        Ok(kept)
     };
     write().map_err(|error| Error::Refused(format!("cannot write to {}: {error}", output.display())))
 }
 
+/// Moves what hotloop did not write in these `folders` of a result to a new folder, `kept-N`, and gives that.
+fn rescue(output: &Path, folders: &[&str]) -> io::Result<Option<PathBuf>> {
+    let mark = fs::read_to_string(output.join(MARK)).unwrap_or_default();
+    let written = BTreeSet::from_iter(mark.lines());
+    let kept = (1..).map(|number| output.join(format!("kept-{number}"))).find(|it| !exists(it)).unwrap_or_default();
+    let is_built = |entry: &walkdir::DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        BUILT.contains(&&*name) || (name.starts_with("program-") && name.ends_with(".o"))
+    };
+    let walks = folders.iter().flat_map(|name| {
+        WalkDir::new(output.join(name)).follow_root_links(false).into_iter().filter_entry(|it| !is_built(it))
+    });
+    for entry in Vec::from_iter(walks.flatten().filter(|entry| !entry.file_type().is_dir())) {
+        let text = entry.file_type().is_file().then(|| fs::read(entry.path()).ok()).flatten();
+        if text.is_none_or(|text| !written.contains(&*digest(&text))) {
+            let place = kept.join(entry.path().strip_prefix(output).map_err(io::Error::other)?);
+            fs::create_dir_all(place.parent().unwrap_or(&kept))?;
+            fs::rename(entry.path(), place)?;
+        }
+    }
+    Ok(exists(&kept).then_some(kept))
+}
+
+pub fn read_outcome(path: &Path) -> Result<Outcome, Error> {
+    let refuse = |why: String| Error::Refused(format!("cannot read {} as a result: {why}", path.display()));
+    let text = fs::read(path).map_err(|error| refuse(error.to_string()))?;
+    let outcome: Outcome = serde_json::from_slice(&text).map_err(|error| refuse(error.to_string()))?;
+    if outcome.format > Outcome::FORMAT {
+        return Err(refuse(format!("it has format {}, which needs a later hotloop", outcome.format)));
+    }
+    match outcome.designs.iter().find(|design| !is_downward(Path::new(&design.name))) {
+        Some(design) => Err(refuse(format!("`{}` is no design's name", design.name))),
+        None => Ok(outcome),
+    }
+}
+
 /// Replaces one file of a result, or leaves it whole.
 pub fn replace(path: &Path, text: &[u8]) -> Result<(), Error> {
-    let mut staged = path.as_os_str().to_owned();
-    staged.push(".new");
-    let written = fs::write(&staged, text).and_then(|()| fs::rename(&staged, path));
-    written.map_err(|error| Error::Refused(format!("cannot write {}: {error}", path.display())))
+    let write = || -> io::Result<()> {
+        let (folder, usual) = (hotloop_runner::paths::folder_of(path), fs::Permissions::from_mode(0o666));
+        let mut staged = tempfile::Builder::new().prefix(".staging-").permissions(usual).tempfile_in(folder)?;
+        staged.write_all(text)?;
+        Ok(staged.persist(path).map(drop)?)
+    };
+    write().map_err(|error| Error::Refused(format!("cannot write {}: {error}", path.display())))
 }
 
 /// Makes `best/` a copy of another design's folder.
@@ -78,6 +129,7 @@ pub fn replace_best(output: &Path, design: &str) -> Result<(), Error> {
     let write = || -> io::Result<()> {
         let staging = tempfile::Builder::new().prefix(".staging-").tempdir_in(output)?;
         copy_folder(&output.join("designs").join(design), &staging.path().join("new"))?;
+        rescue(output, &["best"])?;
         if exists(&output.join("best")) {
             fs::rename(output.join("best"), staging.path().join("old"))?;
         }

@@ -172,6 +172,15 @@ pub struct DesignResult {
     pub cost: Option<Cost>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lines: Option<LinesAdded>,
+    /// Its times on the workloads after the first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub workloads: Vec<WorkloadResult>,
+    /// For a CPU, the digest of each file that it changes or adds, by its path in the folder.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub changes: BTreeMap<String, String>,
+    /// What went wrong when it was tried with only the user's own flags, as a clause.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub without_flags: Option<String>,
 }
 
 impl DesignResult {
@@ -201,6 +210,9 @@ impl DesignResult {
             fpga: None,
             cost: None,
             lines: None,
+            workloads: Vec::new(),
+            changes: BTreeMap::new(),
+            without_flags: None,
         }
     }
 

@@ -10,8 +10,9 @@ use hotloop_ir::{LoopId, Program};
 use hotloop_runner::Tree;
 use hotloop_source::query::{Entity, ItemId};
 use hotloop_source::versions::{Changes, History, Settings, Snapshot, Version};
-use hotloop_source::{Files, Model};
+use hotloop_source::{Model, enables_openmp};
 use hotloop_transform::rewrite::Subject;
+use hotloop_transform::support::{OPENMP_MACRO, is_own_header};
 
 use crate::Error;
 use crate::judge::NO_CONTRACTION;
@@ -44,13 +45,34 @@ pub fn is_downward(path: &Path) -> bool {
 }
 
 /// What turns OpenMP on in a program that was analysed with `flags`.
-pub fn openmp_flags(files: &Files, flags: &[String]) -> Vec<String> {
-    if flags.iter().any(|flag| flag == "-fopenmp" || flag.starts_with("-fopenmp=")) {
+pub fn openmp_flags(model: &Model, flags: &[String]) -> Vec<String> {
+    if flags.iter().any(|flag| enables_openmp(flag)) {
         return Vec::new();
     }
     // The analysis has not seen the code that this macro lets in.
-    let is_tested = files.iter().any(|(_, file)| file.bytes().contains_str("_OPENMP"));
-    ["-fopenmp"].into_iter().chain(is_tested.then_some("-U_OPENMP")).map(String::from).collect()
+    let mut texts = model.files().iter().map(|(_, file)| file.bytes()).filter(|text| !is_own_header(text));
+    let is_tested =
+        texts.any(|text| text.lines().any(|line| line.contains_str("_OPENMP") && !line.contains_str(OPENMP_MACRO)));
+    let mut added = vec!["-fopenmp".into()];
+    added.extend((is_tested && !model.has_openmp()).then(|| "-U_OPENMP".into()));
+    // Where only some sources have OpenMP, the others undefine the macro by their own flags.
+    added.extend((is_tested || model.has_openmp()).then(|| format!("-D{OPENMP_MACRO}")));
+    added
+}
+
+/// The typed form, in which a file that other programs use may be called and changed by unknown code.
+pub fn lower(model: &Model, settings: &Settings) -> Program {
+    let mut program = hotloop_ir::lower(model);
+    program.files.stands_for.clone_from(&settings.stands_for);
+    let is_shared =
+        |path: &Path| settings.folder.join(path).canonicalize().is_ok_and(|it| settings.shared.contains(&it));
+    let shared = Vec::from_iter(model.files().iter().map(|(_, file)| is_shared(&file.path)));
+    program.is_partial |= shared.contains(&true);
+    for function in &mut program.functions {
+        let is_in_header = model.units().iter().all(|unit| unit.main_file != function.span.file);
+        function.has_hidden_callers |= is_in_header && shared[function.span.file.0 as usize];
+    }
+    program
 }
 
 impl Source {
@@ -62,7 +84,11 @@ impl Source {
     pub fn read(sources: &[PathBuf], flags: Vec<String>, fp: FpMode) -> Result<Arc<Source>, Error> {
         let folder =
             std::env::current_dir().map_err(hotloop_runner::Error::io("find", Path::new("the working folder")))?;
-        let (history, snapshot) = History::new(sources, Settings { folder, flags, fp: fp.to_string() })?;
+        Source::read_by(sources, Settings { folder, flags, ..Settings::default() }, fp)
+    }
+
+    pub(crate) fn read_by(sources: &[PathBuf], settings: Settings, fp: FpMode) -> Result<Arc<Source>, Error> {
+        let (history, snapshot) = History::new(sources, Settings { fp: fp.to_string(), ..settings })?;
         Ok(Source::new(Arc::new(history), snapshot, fp))
     }
 
@@ -94,7 +120,7 @@ impl Source {
     }
 
     pub fn program(&self) -> &Arc<Program> {
-        self.program.get_or_init(|| Arc::new(hotloop_ir::lower(self.model())))
+        self.program.get_or_init(|| Arc::new(lower(self.model(), &self.history.settings)))
     }
 
     /// Runs `work` on the analysed program.
@@ -116,7 +142,8 @@ impl Source {
             let word = words.next()?;
             Some(if word == "-l" || word == "-L" { word + &words.next().unwrap_or_default() } else { word })
         });
-        joined.partition(|flag| !is_for_linking(flag))
+        let (compiling, linking): (_, Vec<_>) = joined.partition(|flag| !is_for_linking(flag));
+        (compiling, [&self.history.settings.link_flags[..], &linking].concat())
     }
 
     /// `extra`, after what turns OpenMP on if this version has directives that the original lacks.
@@ -129,7 +156,7 @@ impl Source {
             self.model().pragmas().iter().filter(|it| it.is_openmp()).map(|it| self.model().files().text(it.span));
         let has_new = directives
             .any(|text| original.as_ref().is_none_or(|it| count(&self.snapshot.version, text) > count(it, text)));
-        let openmp = has_new.then(|| openmp_flags(self.model().files(), &self.flags(extra.to_vec()).0));
+        let openmp = has_new.then(|| openmp_flags(self.model(), &self.flags(extra.to_vec()).0));
         openmp.into_iter().flatten().chain(extra.iter().cloned()).collect()
     }
 

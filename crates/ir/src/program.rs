@@ -57,6 +57,8 @@ pub struct Unit {
     /// Every user's file that it includes, itself too.
     pub files: Vec<FileId>,
     pub language: Language,
+    /// They come before the flags that all units share.
+    pub own_flags: Vec<String>,
     /// Every macro defined in it, the system's too, whose names generated code must avoid.
     pub macros: std::collections::HashSet<String>,
 }

@@ -39,7 +39,7 @@ pub fn kernel_time(bench: &Bench, target: NodeId) -> Result<KernelTime> {
 /// The place of the loop whose `collapse` or `ordered` clause takes in the target.
 fn collapsed_into(target: &Target) -> Option<String> {
     let model = target.model;
-    let has_openmp = model.flags().iter().any(|flag| flag.starts_with("-fopenmp"));
+    let has_openmp = model.has_openmp();
     let around = model.ancestors(target.node).take_while(|&outer| model[outer].kind != NodeKind::Function);
     let loops = around.filter(|&outer| model[outer].kind.is_loop()).filter_map(|outer| model[outer].span);
     let (_, outer) = loops.enumerate().filter(|_| has_openmp && target.is_loop()).find(|&(between, outer)| {

@@ -64,7 +64,7 @@ impl Trial {
         tree.add(HEADER, include_str!("runtime/hotloop_probes.h"));
         let mut recipe = bench.recipe.clone();
         let mut has_openmp = false;
-        for flags in [&mut tree.flags, &mut recipe.flags] {
+        for flags in tree.flag_lists().chain([&mut recipe.flags]) {
             has_openmp |= flags.iter().any(|flag| is_openmp(flag));
             flags.retain(|flag| {
                 let is_strict = flag.starts_with("-Werror") || flag == "-pedantic-errors";

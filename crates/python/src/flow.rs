@@ -196,6 +196,17 @@ pub fn read_back(folder: PathBuf, copies: Vec<PathBuf>) -> Result<(), Raised> {
     Ok(hotloop_report::write_html(&hotloop_flow::read_back(&folder, &copies)?, &folder)?)
 }
 
+/// The design, the files that changed, the flags to add, and what `hotloop apply` prints.
+type Applied = (String, Vec<PathBuf>, Vec<String>, String);
+
+#[pyfunction]
+pub fn apply(folder: PathBuf, design: Option<String>, undo: bool) -> Result<Applied, Raised> {
+    let direction = if undo { hotloop_flow::Direction::Undo } else { hotloop_flow::Direction::Apply };
+    let applied = hotloop_flow::apply(&folder, design.as_deref(), direction)?;
+    let text = hotloop_report::applied(&applied, direction);
+    Ok((applied.design, applied.files, applied.flags, text))
+}
+
 /// The name, title and models of each described GPU.
 #[pyfunction]
 pub fn devices() -> PyResult<Vec<(String, String, Vec<&'static str>)>> {

@@ -28,7 +28,7 @@ mod _native {
     #[pymodule_export]
     use crate::background::interrupt;
     #[pymodule_export]
-    use crate::flow::{Steps, devices, read_back, summary};
+    use crate::flow::{Steps, apply, devices, read_back, summary};
     #[pymodule_export]
     use crate::fpga::{Goals, Project, fpga_devices, hindrances, read_report};
     #[pymodule_export]

@@ -93,7 +93,7 @@ impl Workbench {
     pub fn stage(&self, workload: &Workload) -> Result<Stage, Error> {
         let (folder, environment) = (self.folder()?, workload.environment());
         let Workload { args, stdin, inputs, time_limit, .. } = workload.clone();
-        let workload = hotloop_runner::Workload { args, stdin, inputs, environment, folder: PathBuf::new() };
+        let workload = hotloop_runner::Workload { args, stdin, inputs, environment, ..Default::default() };
         Ok(Stage { sandbox: Sandbox::new(folder.path(), &workload)?, limit: time_limit, _folder: folder })
     }
 }

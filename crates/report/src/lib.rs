@@ -1,5 +1,6 @@
 //! Results as the user reads them.
 
+mod applied;
 mod choice;
 mod fpga;
 mod gpu;
@@ -10,6 +11,7 @@ mod summary;
 mod verdicts;
 mod words;
 
+pub use applied::applied;
 pub use html::write_html;
 pub use progress::Progress;
 pub use summary::{matches, summary};

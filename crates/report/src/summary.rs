@@ -152,6 +152,12 @@ fn device_facts(outcome: &Outcome) -> String {
         gpu::facts(design)
             .into_iter()
             .chain(fpga::facts(design, true))
+            .chain(
+                design
+                    .workloads
+                    .iter()
+                    .map(|it| format!("{} on the workload `{}`", words::speedup(Some(it.speedup)), it.name)),
+            )
             .map(|fact| format!("{}: {fact}\n", design.name))
             .collect()
     };
@@ -179,6 +185,9 @@ fn conclusion(outcome: &Outcome, folder: &Path) -> String {
     }
     if best(outcome).is_some_and(|best| best.model != "original") {
         text += &format!("  review  {}\n", quoted("best/changes.patch"));
+    }
+    if best(outcome).is_some_and(|best| !best.changes.is_empty()) {
+        text += &format!("  apply   hotloop apply {}\n", quoted(""));
     }
     text += &format!("  build   make -C {}\n  report  {}\n", quoted("best"), quoted("report.html"));
     if let Some(design) = outcome.designs.iter().find(|it| it.fpga.is_some() && it.status != Status::Rejected) {

@@ -155,7 +155,7 @@ impl Builder {
         tree.write(&top)?;
         let sources = tree.sources.par_iter().map(|source| self.compile_source(recipe, &top, source, start));
         // Diverting a call needs the dynamic linker.
-        let is_static = tree.flags.iter().any(|flag| flag == "-static" || flag == "-static-pie");
+        let is_static = tree.all_flags().any(|flag| flag == "-static" || flag == "-static-pie");
         let diversion = (!is_static).then(Runtime::private_files);
         let runtimes = recipe
             .runtimes
@@ -186,7 +186,7 @@ impl Builder {
 
     fn compile_source(&self, recipe: &Recipe, top: &Path, source: &Source, start: Instant) -> Result<Timed<Object>> {
         let mut command = Command::new(recipe.compiler.driver(source.language)?);
-        command.args(recipe.tree.flags_for(source.language)).args(&recipe.flags);
+        command.args(&source.own_flags).args(recipe.tree.flags_for(source.language)).args(&recipe.flags);
         command.arg(remarks::flag(recipe.compiler.family)).current_dir(top);
         if source.path.as_os_str().as_encoded_bytes().starts_with(b"-") {
             command.arg(Path::new(".").join(&source.path));

@@ -26,6 +26,7 @@ mod slurm;
 mod staging;
 mod timing;
 mod tree;
+pub mod users_build;
 mod worker;
 mod workshop;
 

@@ -17,6 +17,12 @@ pub fn resolve(base: &Path, path: &Path) -> PathBuf {
     resolved
 }
 
+/// An absolute path with the links resolved in as much of it as exists.
+pub fn real(path: &Path) -> PathBuf {
+    let resolved = |start: &Path| Some(resolve(&start.canonicalize().ok()?, path.strip_prefix(start).ok()?));
+    path.ancestors().find_map(resolved).unwrap_or(path.into())
+}
+
 /// The way from `folder` to `path`, both resolved.
 pub fn relative(folder: &Path, path: &Path) -> PathBuf {
     let shared = folder.components().zip(path.components()).take_while(|(a, b)| a == b).count();

@@ -1,5 +1,6 @@
 //! Runs a workload among copies of the user's files.
 
+mod acceptance;
 mod turn;
 
 use std::collections::{BTreeMap, HashMap};
@@ -22,6 +23,7 @@ const MAX_RECORDED_BYTES: u64 = 64 << 20;
 
 #[derive(Clone, Debug, Default)]
 pub struct Workload {
+    pub name: String,
     pub args: Vec<OsString>,
     pub stdin: Option<PathBuf>,
     /// Files and folders that are copied whatever their size.
@@ -30,6 +32,10 @@ pub struct Workload {
     pub environment: Vec<(OsString, OsString)>,
     /// Where the user would run the program. Empty for the working folder.
     pub folder: PathBuf,
+    /// Patterns for the files that count as its results. Without any, all that it writes do.
+    pub outputs: Vec<String>,
+    /// A line for the shell, which succeeds if the results are acceptable.
+    pub check: Option<String>,
 }
 
 /// A workload that can be run on another machine. Its paths are from the working folder.
@@ -88,6 +94,8 @@ pub struct Sandbox {
     args: Vec<OsString>,
     stdin: Option<PathBuf>,
     environment: Vec<(OsString, OsString)>,
+    outputs: Vec<String>,
+    check: Option<String>,
     stage: Mutex<Stage>,
     /// Of each run that has been followed, so that its repeats need not be.
     footprints: Mutex<HashMap<Digest, Footprint>>,
@@ -112,6 +120,8 @@ impl Sandbox {
         });
         Ok(Sandbox {
             environment: workload.environment.clone(),
+            outputs: workload.outputs.clone(),
+            check: workload.check.clone(),
             stdin: stdin.transpose()?,
             scratch,
             home,

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use bstr::{BStr, BString, ByteSlice};
 use hotloop_ir::{Language, Program};
+use hotloop_source::lex::included_names;
 use hotloop_source::{Edit, File, FileId, Files, Span, apply_edits, is_opencl};
 use hotloop_targets::cpu::project::{Build, ProjectFile, Tool};
 
@@ -17,11 +18,15 @@ use crate::{Compiler, Error, Result};
 const HEADER_FLAGS: [&str; 5] = ["-I", "-iquote", "-idirafter", "-include", "-imacros"];
 /// Flags whose value is a folder that is not copied.
 const OUTSIDE_FLAGS: [&str; 2] = ["-isystem", "-L"];
+/// What every design's folder has beside the tree.
+const RESERVED: [&str; 2] = ["program", "changes.patch"];
 
 #[derive(Clone, Debug)]
 pub struct Source {
     pub path: PathBuf,
     pub language: Language,
+    /// They come before the tree's.
+    pub own_flags: Vec<String>,
     /// The other sources that it includes.
     included: Vec<PathBuf>,
 }
@@ -44,15 +49,18 @@ pub struct Tree {
 }
 
 impl Tree {
-    /// The program as the user wrote it.
+    /// The program as the user wrote it. A file that `link_flags` name from `./` is copied too.
     pub fn new(program: &Program, flags: &[String], link_flags: &[String]) -> Result<Tree> {
         let here = program.files.folder();
         let flags = split_flags(flags, here);
+        let own_flags = Vec::from_iter(program.units.iter().map(|unit| split_flags(&unit.own_flags, here)));
         // A stored version outlives the folders that it was read from.
         let is_folder = |path: &&Path| {
             here.join(path).is_dir() || program.files.iter().any(|(_, file)| folder_of(&file.path).starts_with(path))
         };
-        let searched: Vec<&Path> = flags.iter().filter_map(Flag::header_path).filter(is_folder).collect();
+        let mut seen = BTreeSet::new();
+        let named = own_flags.iter().flatten().chain(&flags).filter_map(Flag::header_path);
+        let searched: Vec<&Path> = named.filter(|folder| seen.insert(*folder)).filter(is_folder).collect();
         let mains = program.units.iter().map(|unit| folder_of(&program.files[unit.main_file].path));
         let locator = Locator { here, bases: mains.chain(searched.iter().copied()).collect() };
 
@@ -61,16 +69,21 @@ impl Tree {
             homes.iter().cloned().zip(program.files.iter().map(|(_, file)| file.bytes().into())).collect();
         let mut folders: Vec<PathBuf> = searched.iter().map(|folder| locator.locate(folder)).collect();
         add_unparsed_headers(&mut contents, &folders);
+        let is_linked_file = |flag: &&String| flag.starts_with("./") && here.join(flag).is_file();
+        for path in link_flags.iter().filter(is_linked_file).map(|flag| locator.locate(flag.as_ref())) {
+            contents.insert(path.clone(), paths::read(&path)?.into());
+        }
         folders.retain(|folder| contents.keys().any(|file| file.starts_with(folder)));
-        let origin = common_folder(contents.keys().map(|file| folder_of(file)).chain(folders.iter().map(|f| &**f)));
-        let inside = |path: &Path| paths::relative(&origin, path);
+        let users = |path: &PathBuf| program.files.users_path(path);
+        let origin = top_of(&Vec::from_iter(contents.keys().map(users)), &Vec::from_iter(folders.iter().map(users)));
+        let inside = |path: &Path| paths::relative(&origin, &program.files.users_path(path));
 
         let rename = |flag: &Flag| match flag.path.as_deref().map(|path| locator.locate(path)) {
             None => vec![flag.name.clone()],
             Some(path) => {
                 let is_copied =
                     flag.header_path().is_some() && (folders.contains(&path) || contents.contains_key(&path));
-                let path = if is_copied { inside(&path) } else { path };
+                let path = if is_copied { inside(&path) } else { users(&path) };
                 match flag.name.len() {
                     2 => vec![format!("{}{}", flag.name, path.display())],
                     _ => vec![flag.name.clone(), path.display().to_string()],
@@ -85,12 +98,17 @@ impl Tree {
             }
         }
         let mut link_flags: Vec<String> = split_flags(link_flags, here).iter().flat_map(rename).collect();
+        for flag in link_flags.iter_mut().filter(|flag| is_linked_file(&&**flag)) {
+            *flag = Path::new(".").join(inside(&locator.locate(flag.as_ref()))).display().to_string();
+        }
         link_flags.retain(|flag| flag != "-lm");
         link_flags.push("-lm".into());
 
         let place = |id: &FileId| places[id.0 as usize].clone();
-        let compiled = program.units.iter().filter(|unit| !is_opencl(&program.files[unit.main_file].path));
-        let sources = compiled.map(|unit| Source {
+        let compiled = program.units.iter().zip(&own_flags);
+        let compiled = compiled.filter(|(unit, _)| !is_opencl(&program.files[unit.main_file].path));
+        let sources = compiled.map(|(unit, own_flags)| Source {
+            own_flags: own_flags.iter().flat_map(rename).collect(),
             path: place(&unit.main_file),
             language: unit.language,
             included: unit.files.iter().map(place).collect(),
@@ -165,6 +183,16 @@ impl Tree {
         self.flags.iter().filter(|flag| suits(flag)).cloned().collect()
     }
 
+    /// Those of any source, and of the link.
+    pub fn all_flags(&self) -> impl Iterator<Item = &String> {
+        self.sources.iter().flat_map(|source| &source.own_flags).chain(&self.flags).chain(&self.link_flags)
+    }
+
+    /// Each list of flags for compiling.
+    pub fn flag_lists(&mut self) -> impl Iterator<Item = &mut Vec<String>> {
+        self.sources.iter_mut().map(|source| &mut source.own_flags).chain([&mut self.flags])
+    }
+
     /// The lines that `span` of the user's text, with the edits in it and at its ends, has in this tree.
     pub fn lines_of(&self, span: Span) -> RangeInclusive<u32> {
         let (file, span) = (self.file(span.file), self.moved(span, true));
@@ -204,7 +232,12 @@ impl Tree {
                 sources: sources.map(|source| source.path.clone()).collect(),
             }))
         };
-        Ok(Build { c: tool(false).transpose()?, cpp: tool(true).transpose()?, link_flags: self.link_flags.clone() })
+        Ok(Build {
+            c: tool(false).transpose()?,
+            cpp: tool(true).transpose()?,
+            own_flags: self.sources.iter().map(|source| (source.path.clone(), source.own_flags.clone())).collect(),
+            link_flags: self.link_flags.clone(),
+        })
     }
 
     pub fn write(&self, top: &Path) -> Result<()> {
@@ -279,14 +312,13 @@ fn add_unparsed_headers(contents: &mut BTreeMap<PathBuf, BString>, searched: &[P
 }
 
 fn quoted_includes(text: &[u8]) -> Vec<PathBuf> {
-    let name = |line: &[u8]| {
-        let directive = line.trim_ascii_start().strip_prefix(b"#")?.trim_ascii_start().strip_prefix(b"include")?;
-        Some(directive.trim_ascii_start().strip_prefix(b"\"")?.split_once_str("\"")?.0.to_path().ok()?.to_owned())
-    };
-    text.lines().filter_map(name).collect()
+    included_names(text).filter(|(_, is_quoted)| *is_quoted).map(|(name, _)| name.into()).collect()
 }
 
-fn common_folder<'a>(folders: impl Iterator<Item = &'a Path>) -> PathBuf {
+/// The lowest folder around them all, in which none has a name that a design's folder needs.
+fn top_of<'a>(files: &'a [PathBuf], folders: &'a [PathBuf]) -> PathBuf {
     let shared = |a: &'a Path, b: &'a Path| a.ancestors().find(|above| b.starts_with(above)).unwrap_or(a);
-    folders.reduce(shared).unwrap_or(Path::new("/")).into()
+    let all = files.iter().map(|file| folder_of(file)).chain(folders.iter().map(|folder| &**folder));
+    let is_free = |top: &&Path| RESERVED.iter().all(|name| files.iter().all(|file| !file.starts_with(top.join(name))));
+    all.reduce(shared).and_then(|lowest| lowest.ancestors().find(is_free)).unwrap_or(Path::new("/")).into()
 }

@@ -106,6 +106,8 @@ impl File {
 pub struct Files {
     files: Vec<File>,
     folder: PathBuf,
+    /// The user's folder, if `folder` is a copy of it.
+    pub stands_for: Option<PathBuf>,
 }
 
 /// OpenCL C, which a program reads and compiles as it runs.
@@ -115,12 +117,18 @@ pub fn is_opencl(path: &Path) -> bool {
 
 impl Files {
     pub fn new(folder: PathBuf) -> Files {
-        Files { files: Vec::new(), folder }
+        Files { files: Vec::new(), folder, stands_for: None }
     }
 
     /// Where relative paths start: the working folder when the sources were first read.
     pub fn folder(&self) -> &Path {
         &self.folder
+    }
+
+    /// Where the user has what is at the absolute `path`.
+    pub fn users_path(&self, path: &Path) -> PathBuf {
+        let inside = self.stands_for.as_ref().zip(path.strip_prefix(&self.folder).ok());
+        inside.map_or(path.into(), |(top, inside)| top.components().chain(inside.components()).collect())
     }
 
     pub fn add(&mut self, file: File) -> FileId {

@@ -1,6 +1,9 @@
 //! Just enough of C's lexer to find what Clang's tree leaves out: punctuation, keywords and directives.
 
 use std::ops::Range;
+use std::path::Path;
+
+use bstr::ByteSlice;
 
 /// A word, number or quoted literal, one punctuation character, or a whole preprocessor directive.
 #[derive(Clone, Debug)]
@@ -31,6 +34,15 @@ pub fn tokens(bytes: &[u8], mut at: usize) -> impl Iterator<Item = Token<'_>> {
 /// Likewise, without directives.
 pub fn code_tokens(bytes: &[u8], at: usize) -> impl Iterator<Item = Token<'_>> {
     tokens(bytes, at).filter(|token| !token.is_directive())
+}
+
+/// What each line that looks like an `#include` names, and whether that is in quotes.
+pub fn included_names(text: &[u8]) -> impl Iterator<Item = (&Path, bool)> {
+    text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text).split(|&byte| is_line_end(byte)).filter_map(|line| {
+        let directive = line.trim_ascii_start().strip_prefix(b"#")?.trim_ascii_start().strip_prefix(b"include")?;
+        let (&open, rest) = directive.trim_ascii_start().split_first().filter(|(open, _)| b"\"<".contains(open))?;
+        Some((rest[..rest.find_byteset("\">")?].to_path().ok()?, open == b'"'))
+    })
 }
 
 fn is_line_end(byte: u8) -> bool {

@@ -5,6 +5,7 @@ mod ffi;
 mod files;
 pub mod instrument;
 pub mod lex;
+mod macros;
 mod model;
 mod parse;
 mod patch;
@@ -15,7 +16,7 @@ pub mod versions;
 
 pub use edit::{Edit, EditError, apply_edits};
 pub use files::{File, FileId, Files, Position, Span, is_opencl};
-pub use model::{Language, Model, ParseError, STACK_BYTES, TranslationUnit, with_deep_stack};
+pub use model::{Language, Model, OwnFlags, ParseError, STACK_BYTES, TranslationUnit, enables_openmp, with_deep_stack};
 pub use patch::unified_diff;
 pub use pragma::Pragma;
 pub use tree::*;

@@ -1,11 +1,12 @@
 //! A program's sources, parsed.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Write;
 use std::ops::{Index, Range};
 use std::path::PathBuf;
 
 use crate::parse::{Request, parse};
+use crate::versions::Settings;
 use crate::{Edit, File, FileId, Files, Node, NodeId, NodeKind, Pragma, SourceType, Span, TypeId, apply_edits};
 
 #[derive(Debug, thiserror::Error)]
@@ -25,6 +26,9 @@ pub enum Language {
     C(u16),
     Cpp(u16),
 }
+
+/// The flags that only some sources have, by the sources' paths. They come before those that all share.
+pub type OwnFlags = BTreeMap<PathBuf, Vec<String>>;
 
 #[derive(Debug)]
 pub struct TranslationUnit {
@@ -49,6 +53,7 @@ pub struct TranslationUnit {
 pub struct Model {
     pub(crate) files: Files,
     pub(crate) flags: Vec<String>,
+    pub(crate) own_flags: OwnFlags,
     pub(crate) units: Vec<TranslationUnit>,
     pub(crate) nodes: Vec<Node>,
     pub(crate) types: Vec<SourceType>,
@@ -70,9 +75,12 @@ impl Model {
         overlay: &[(PathBuf, Vec<u8>)],
     ) -> Result<Model, ParseError> {
         let folder = std::env::current_dir().map_err(|source| ParseError::Unreadable { path: ".".into(), source })?;
-        with_deep_stack(|| {
-            parse(&Request { folder: &folder, sources, flags, overlay, earlier: None, is_lenient: false })
-        })
+        with_deep_stack(|| parse(&Request { overlay, ..Request::new(&folder, sources, flags) }))
+    }
+
+    /// Reads sources as the settings of a history would.
+    pub fn parse_by(sources: &[PathBuf], settings: &Settings) -> Result<Model, ParseError> {
+        with_deep_stack(|| parse(&settings.request(sources)))
     }
 
     /// The units that `is_wanted` picks, parsed again with `edits` made and with `more_flags`.
@@ -91,7 +99,7 @@ impl Model {
         let sources: &Vec<_> = &units.map(|unit| self.files[unit.main_file].path.clone()).collect();
         let flags: &Vec<_> = &self.flags.iter().cloned().chain(more_flags.iter().map(|&flag| flag.into())).collect();
         with_deep_stack(|| {
-            parse(&Request { folder: self.files.folder(), sources, flags, overlay, earlier: None, is_lenient: false })
+            parse(&Request { overlay, own_flags: &self.own_flags, ..Request::new(self.files.folder(), sources, flags) })
         })
     }
 
@@ -109,7 +117,7 @@ impl Model {
         let folder = &std::env::current_dir().map_err(|source| ParseError::Unreadable { path: ".".into(), source })?;
         let (sources, overlay) = (&[file_name.into()], &[(file_name.into(), text.to_vec())]);
         let mut model =
-            with_deep_stack(|| parse(&Request { folder, sources, flags, overlay, earlier: None, is_lenient: true }))?;
+            with_deep_stack(|| parse(&Request { overlay, is_lenient: true, ..Request::new(folder, sources, flags) }))?;
         let errors = std::mem::take(&mut model.errors);
         Ok((model, errors))
     }
@@ -118,8 +126,22 @@ impl Model {
         &self.files
     }
 
+    /// Those that all sources share.
     pub fn flags(&self) -> &[String] {
         &self.flags
+    }
+
+    pub fn own_flags(&self, unit: &TranslationUnit) -> &[String] {
+        self.own_flags.get(&self.files[unit.main_file].path).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn flags_of(&self, unit: &TranslationUnit) -> impl DoubleEndedIterator<Item = &String> {
+        self.own_flags(unit).iter().chain(&self.flags)
+    }
+
+    /// Whether any source is compiled with OpenMP.
+    pub fn has_openmp(&self) -> bool {
+        self.own_flags.values().flatten().chain(&self.flags).any(|flag| enables_openmp(flag))
     }
 
     pub fn units(&self) -> &[TranslationUnit] {
@@ -184,6 +206,10 @@ impl Model {
         }
         text
     }
+}
+
+pub fn enables_openmp(flag: &str) -> bool {
+    flag == "-fopenmp" || flag.starts_with("-fopenmp=")
 }
 
 /// A stack that holds a recursion over the deepest tree that Clang accepts.

@@ -20,6 +20,19 @@ pub const GUARD_HEADER: &str = include_str!("../include/hotloop_guard.h");
 const GUARD_NAME: &str = "hotloop_guard.h";
 const MATH_NAME: &str = "hotloop_math.h";
 const HLS_NAME: &str = "hotloop_hls.h";
+/// It takes the place of [`OPENMP_HEADER`] among what a loop needs.
+const THREADS_NAME: &str = "hotloop_threads.h";
+const OPENMP_HEADER: &str = "omp.h";
+/// What each is called in a program that has a file of its usual name.
+const OTHER_NAMES: [(&str, &str); 4] = [
+    (GUARD_NAME, "hotloop_guard_generated.h"),
+    (MATH_NAME, "hotloop_math_generated.h"),
+    (HLS_NAME, "hotloop_hls_generated.h"),
+    (THREADS_NAME, "hotloop_threads_generated.h"),
+];
+
+/// It tells generated code that OpenMP is on, where `_OPENMP` is undefined so that the user's code stays as it was.
+pub const OPENMP_MACRO: &str = "HL_OPENMP";
 
 /// What one rewritten loop needs beside its own text.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -47,7 +60,8 @@ pub fn gather(program: &Program, loops: &[(LoopId, &Support)]) -> (Vec<Edit>, Ve
     edits.extend(accessors.into_iter().map(|&field| print::accessor(program, field)));
 
     // Every copy has all the functions, as a unit reads only the first that it meets.
-    let math = math_header(loops.iter().flat_map(|(_, support)| &support.needs.vector_math).map(String::as_str));
+    let needed = loops.iter().flat_map(|(_, support)| &support.needs.vector_math).map(String::as_str);
+    let math = math_header(needed.chain(earlier_math(program)));
     let mut headers: BTreeMap<(Option<&Path>, &str), Header> = BTreeMap::new();
     for &(site, support) in loops {
         let beside = program[site].span.file;
@@ -56,9 +70,10 @@ pub fn gather(program: &Program, loops: &[(LoopId, &Support)]) -> (Vec<Edit>, Ve
             let text = match name {
                 GUARD_NAME => GUARD_HEADER,
                 HLS_NAME => include_str!("../include/hotloop_hls.h"),
+                THREADS_NAME => include_str!("../include/hotloop_threads.h"),
                 _ => &math,
             };
-            let text = text.replace('\n', file.newline()).into();
+            let (name, text) = (free_name(program, name), text.replace('\n', file.newline()).into());
             headers.entry((file.path.parent(), name)).or_insert(Header { beside, name, text });
         }
     }
@@ -109,9 +124,54 @@ pub fn missing_support(program: &Program, site: LoopId, mut support: Support) ->
     gather_inline(program, &[(site, &support)])
 }
 
+/// `text` with each OpenMP directive under an `#if`, so that no compiler sees one that it would ignore.
+pub fn with_conditional_directives(text: &[u8]) -> BString {
+    let (mut wrapped, mut is_inside) = (Vec::new(), false);
+    for line in text.lines_with_terminator() {
+        let (code, newline) = (line.trim_ascii(), if line.ends_with(b"\r\n") { "\r\n" } else { "\n" });
+        let indentation = &line[..line.len() - line.trim_ascii_start().len()];
+        if code.starts_with(b"#pragma omp ") {
+            is_inside = true;
+            wrapped.extend(
+                [indentation, format!("#if defined _OPENMP || defined {OPENMP_MACRO}{newline}").as_bytes()].concat(),
+            );
+        }
+        wrapped.extend(line);
+        if !code.ends_with(b"\\") && std::mem::take(&mut is_inside) {
+            wrapped.extend([indentation, b"#endif", newline.as_bytes()].concat());
+        }
+    }
+    wrapped.into()
+}
+
+/// Whether it is one that an applied design has left among the user's files.
+pub fn is_own_header(text: &[u8]) -> bool {
+    text.starts_with(b"/* Written by hotloop")
+}
+
+fn free_name(program: &Program, name: &'static str) -> &'static str {
+    let is_taken = program.files.iter().any(|(_, file)| file.path.ends_with(name) && !is_own_header(file.bytes()));
+    OTHER_NAMES.iter().find(|(usual, _)| is_taken && *usual == name).map_or(name, |(_, other)| other)
+}
+
+/// The functions that an applied design calls, which the header that replaces its own must keep.
+fn earlier_math(program: &Program) -> impl Iterator<Item = &str> {
+    let texts = || program.files.iter().map(|(_, file)| file.bytes());
+    let is_applied = texts().any(|text| is_own_header(text));
+    let is_called = move |name: &&str| {
+        is_applied && texts().any(|text| !is_own_header(text) && text.contains_str(format!("hl_{name}(")))
+    };
+    VECTOR_MATH.iter().copied().filter(is_called)
+}
+
 fn own_headers(support: &Support) -> impl Iterator<Item = &'static str> {
     let uses_math = !support.needs.vector_math.is_empty();
-    let all = [(support.guards, GUARD_NAME), (uses_math, MATH_NAME), (support.needs.hls_macros, HLS_NAME)];
+    let all = [
+        (support.guards, GUARD_NAME),
+        (uses_math, MATH_NAME),
+        (support.needs.hls_macros, HLS_NAME),
+        (support.needs.headers.contains(OPENMP_HEADER), THREADS_NAME),
+    ];
     all.into_iter().filter(|(is_used, _)| *is_used).map(|(_, name)| name)
 }
 
@@ -130,8 +190,8 @@ fn include_lines(program: &Program, id: FileId, loops: &[(LoopId, &Support)]) ->
             let is_included = |name: &str| preamble.includes(name, site.span.start as usize);
             !is_included(name) && !cpp_name(name).is_some_and(|name| is_included(&name))
         };
-        system.extend(support.needs.headers.iter().filter(is_missing));
-        own.extend(own_headers(support));
+        system.extend(support.needs.headers.iter().filter(|name| **name != OPENMP_HEADER).filter(is_missing));
+        own.extend(own_headers(support).map(|name| free_name(program, name)));
     }
 
     let mut edits = Vec::new();

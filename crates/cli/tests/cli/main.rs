@@ -9,6 +9,7 @@ mod gpu;
 mod offload;
 mod optimize;
 mod poly;
+mod projects;
 mod query;
 mod report;
 mod slurm;

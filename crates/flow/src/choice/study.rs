@@ -76,7 +76,7 @@ impl Study {
         for args in options.policy.sizes.iter().filter(|args| **args != options.args) {
             let words = args.join(" ".as_ref()).to_string_lossy().into_owned();
             listener(Event::Status(format!("running the original with {words}")));
-            let options = Options { args: args.clone(), ..options.clone() };
+            let options = Options { args: args.clone(), check: None, other_workloads: Vec::new(), ..options.clone() };
             let run = cpu::workshop(source.clone(), options, listener.clone())?.with_dependent_mut(|_, session| {
                 let run = Run::of(session, &loops)?;
                 // The usual run may fail too, and designs must then do the same.

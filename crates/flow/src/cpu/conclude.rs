@@ -71,6 +71,7 @@ fn describe(session: &Session, design: &Design, name: &str) -> Result<TunedDesig
     result.rewrites.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
     design.contest.iter().for_each(|contest| contest.describe(&mut result));
     result.note_evidence();
+    result.without_flags = super::plain::fault(session, design)?;
     let folder = folder(name, &session.lab.tree, &design.tree, compiler, &design.flags)?;
     Ok(TunedDesign { result, folder, changes: design.changes.clone(), flags: design.flags.clone() })
 }
@@ -145,7 +146,9 @@ fn left_alone(session: &Session, design: Option<&Design>, index: usize) -> Optio
         return Some(format!("with it rewritten, {reason}"));
     }
     if let Some(design) = design.filter(|design| design.picks.iter().any(|(other, _)| *other == index)) {
-        return (!design.is_faster()).then(|| "the whole program is no faster with it rewritten".into());
+        let objection =
+            design.contest.as_ref().and_then(|it| it.objection()).map(|it| format!("with it rewritten, {it}"));
+        return objection.or((!design.is_faster()).then(|| "the whole program is no faster with it rewritten".into()));
     }
     let (own, mut picked) =
         (&session.hot[index], design.iter().flat_map(|it| &it.picks).map(|(other, _)| &session.hot[*other]));

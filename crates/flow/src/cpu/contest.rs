@@ -5,7 +5,8 @@ use std::time::Duration;
 use hotloop_runner::{Compiler, Executable, Recipe, Samples, clock, race};
 
 use super::Session;
-use crate::{DesignResult, Error, RunsResult};
+use super::workloads::{self, Standing};
+use crate::{DesignResult, Error, RunsResult, Status};
 
 /// A design's times, and those that it was measured beside.
 pub struct Contest {
@@ -14,6 +15,7 @@ pub struct Contest {
     pub original: Samples,
     /// Of the original as the design's compiler builds it, if that is another.
     same_compiler: Option<Samples>,
+    standing: Standing,
 }
 
 fn seconds(times: &Samples) -> Option<f64> {
@@ -22,6 +24,15 @@ fn seconds(times: &Samples) -> Option<f64> {
 
 impl Contest {
     pub fn is_won(&self) -> bool {
+        self.objection().is_none() && self.is_faster()
+    }
+
+    /// What another workload, or the user's check, has against the design.
+    pub fn objection(&self) -> Option<&String> {
+        self.standing.fault.as_ref().or(self.standing.loss.as_ref())
+    }
+
+    fn is_faster(&self) -> bool {
         self.same_compiler.iter().chain([&self.original]).all(|other| self.times.is_faster_than(other))
     }
 
@@ -32,7 +43,12 @@ impl Contest {
         design.speedup = ratio(self.same_compiler.as_ref().unwrap_or(&self.original), &self.times);
         design.compiler_speedup = self.same_compiler.as_ref().and_then(|times| ratio(&self.original, times));
         design.runs = Some(RunsResult { design: self.times.0.clone(), original: self.original.0.clone() });
-        design.reason = (!self.is_won()).then(|| "it is not faster than the original by more than the noise".into());
+        design.reason = (!self.is_faster()).then(|| "it is not faster than the original by more than the noise".into());
+        design.reason = self.objection().cloned().or(design.reason.take());
+        design.workloads.clone_from(&self.standing.results);
+        if self.standing.fault.is_some() {
+            design.status = Status::Rejected;
+        }
     }
 }
 
@@ -55,7 +71,8 @@ pub fn contest(
     contenders.extend(other.as_ref().map(|executable| (Some(executable), Samples::default())));
     let times = time_in_turns(session, &contenders, time_left)?;
     session.detail(format!("seconds of the design, then of the original: {times:.3?}"));
-    Ok(Contest { times: times[0].clone(), original: times[1].clone(), same_compiler: times.get(2).cloned() })
+    let standing = workloads::examine(session, executable, true)?;
+    Ok(Contest { times: times[0].clone(), original: times[1].clone(), same_compiler: times.get(2).cloned(), standing })
 }
 
 /// Times each executable, within `time_left`. Where that won't pay for a round, the times

@@ -5,11 +5,11 @@ use hotloop_source::Edit;
 use hotloop_source::versions::Changes;
 use hotloop_targets::cpu::Knobs;
 
-use super::Session;
 use super::contest::{Contest, contest, time_in_turns};
 use super::lab::in_parallel;
 use super::search::{LEAST_GAIN, Pick};
 use super::tune::Tuning;
+use super::{Session, macros, plain};
 use crate::Error;
 use crate::judge::failure_clause;
 
@@ -154,13 +154,15 @@ fn assemble(session: &Session, compiler: usize, picks: Picks) -> Result<Design, 
         (hot.id, hot.candidates[setting.candidate].render(&knobs))
     };
     let rewrites: Vec<_> = picks.iter().map(render).collect();
-    let edits = rewrites.iter().map(|(id, rewrite)| Edit::new(session.program[*id].span, rewrite.text.clone()));
+    let flags = session.design_flags(compiler);
+    let lasting = |id, text| macros::confined(session, id, plain::portable(session, &flags, text));
+    let edits = rewrites.iter().map(|(id, rewrite)| Edit::new(session.program[*id].span, lasting(*id, &rewrite.text)));
     let supports: Vec<_> = rewrites.iter().map(|(id, rewrite)| (*id, &rewrite.support)).collect();
     let (tree, changes) = session.lab.edited(session.program, edits.collect(), &supports)?;
     Ok(Design {
         tree,
         changes,
-        flags: session.design_flags(compiler),
+        flags,
         compiler,
         picks,
         executable: None,

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 use hotloop_ir::{LoopId, Program};
-use hotloop_runner::{Builder, Compiler, Executable, Recipe, Result, Sandbox, Tree, Workload};
+use hotloop_runner::{Builder, Compiler, Executable, Recipe, Result, Sandbox, Tree};
 use hotloop_runner::{clock, replay};
 use hotloop_source::Edit;
 use hotloop_source::versions::Changes;
@@ -46,13 +46,9 @@ impl Lab {
         let mut folder = hotloop_runner::scratch_folder()?;
         folder.disable_cleanup(options.keep_scratch);
         let scratch = std::path::absolute(folder.path()).unwrap_or(folder.path().into());
-        let Options { args, stdin, inputs, environment, .. } = options.clone();
         Ok(Lab {
             builder: Builder::new(&scratch.join("builds"))?,
-            sandbox: Arc::new(Sandbox::new(
-                &scratch.join("runs"),
-                &Workload { args, stdin, inputs, environment, ..Workload::default() },
-            )?),
+            sandbox: Arc::new(Sandbox::new(&scratch.join("runs"), &options.workload())?),
             machine: describe_machine(&compilers[0], &options.flags)?,
             compilers,
             tree,
@@ -97,7 +93,7 @@ impl Lab {
 /// What is proved of the sources here must hold of those that a compute node compiles.
 fn check_macros(compiler: &Compiler, tree: &Tree) -> Result<()> {
     let is_used = |name: &String| tree.files().any(|(_, text)| text.contains_str(name));
-    match compiler.macros_unlike_nodes(&tree.flags)?.into_iter().find(is_used) {
+    match compiler.macros_unlike_nodes(&Vec::from_iter(tree.all_flags().cloned()))?.into_iter().find(is_used) {
         Some(name) => Err(hotloop_runner::Error::Io(format!(
             "the sources use {name}, which {} defines otherwise here than on the compute nodes\nName the nodes' \
              processor, as in --cflags \"-O3 -march=znver3\".",

@@ -6,12 +6,15 @@ mod contest;
 mod design;
 mod harness;
 mod lab;
+mod macros;
 mod named;
 mod nesting;
 mod original;
+mod plain;
 mod search;
 mod stages;
 mod tune;
+mod workloads;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -28,6 +31,7 @@ pub use lab::describe_machine;
 pub use named::functions_named;
 pub use nesting::{loops_inside, loops_under};
 pub use original::Census;
+pub use workloads::examine as examine_on_workloads;
 
 use self::choose::HotLoop;
 use self::design::Design;
@@ -217,6 +221,6 @@ impl<'p> Session<'p> {
             ("-mllvm -unroll-full-max-count=7", is_clang && has_lanes),
         ];
         let flags = flags.into_iter().filter(|(_, applies)| *applies).flat_map(|(flags, _)| flags.split(' '));
-        openmp_flags(&self.program.files, &self.options.flags).into_iter().chain(flags.map(String::from)).collect()
+        openmp_flags(self.source.model(), &self.options.flags).into_iter().chain(flags.map(String::from)).collect()
     }
 }

@@ -24,9 +24,14 @@ pub fn loops_inside(program: &Program, outer: LoopId) -> BTreeSet<LoopId> {
 
 /// The loops that may run during a call of `function`.
 pub fn loops_under(program: &Program, function: FunctionId) -> BTreeSet<LoopId> {
+    loops_of(program, &functions_under(program, function))
+}
+
+/// `function`, and those that it may call.
+pub fn functions_under(program: &Program, function: FunctionId) -> BTreeSet<FunctionId> {
     let mut called = BTreeSet::from([function]);
     add_callees(program, &program[function].body, &mut called);
-    loops_of(program, &called)
+    called
 }
 
 fn loops_of(program: &Program, functions: &BTreeSet<FunctionId>) -> BTreeSet<LoopId> {

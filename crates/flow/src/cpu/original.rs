@@ -14,6 +14,7 @@ use super::harness::Draft;
 use super::lab::Lab;
 use super::search::original_trial;
 use super::tune::later_entries;
+use super::workloads;
 use crate::Error;
 use crate::judge::{Expectation, NO_CONTRACTION};
 
@@ -24,6 +25,7 @@ pub struct Original {
     pub executable: Executable,
     pub outcome: Outcome,
     pub build_time: Duration,
+    pub others: Vec<workloads::Other>,
 }
 
 pub fn run(session: &mut Session) -> Result<(), Error> {
@@ -41,7 +43,8 @@ pub fn run(session: &mut Session) -> Result<(), Error> {
         }
     }
     session.detail(format!("the original builds in {build_time:.1?} and runs in {:.1?}", outcome.elapsed));
-    session.original = Some(Original { executable, outcome, build_time });
+    let others = workloads::run_original(session, &executable, &outcome)?;
+    session.original = Some(Original { executable, outcome, build_time, others });
     Ok(())
 }
 

@@ -60,6 +60,7 @@ impl Session<'_> {
             if session.hot.is_empty() {
                 return Ok(());
             }
+            super::plain::check_dormant_threads(session)?;
             session.status("recording the original's results");
             original::record_reference(session)?;
             while session.must_tune {

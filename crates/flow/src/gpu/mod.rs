@@ -189,6 +189,9 @@ pub fn record_designs(context: &mut Context) -> Result<(), Error> {
                 cpu::contest(session, &job.compiler, executable, Samples::default(), budget)
             })?;
             describe::add_measurement(&mut design, &contest);
+        } else if let Some(executable) = trial.executable.as_ref().filter(|_| trial.status == crate::Status::Verified) {
+            let standing = context.with_original(|session| cpu::examine_on_workloads(session, executable, false))?;
+            standing.fault.into_iter().for_each(|fault| describe::reject(&mut design, fault));
         }
         context.notes.extend(trial.notes());
         if !std::mem::replace(&mut context.gpu.has_design, true) {

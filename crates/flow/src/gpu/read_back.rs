@@ -8,8 +8,7 @@ use hotloop_runner::gpu::{RESULTS_FILE, Report, Results, Standing};
 use hotloop_targets::gpu::{Launch, Shape, launch_header};
 
 use super::describe::{note_evidence, reject};
-use crate::publish::{replace, replace_best};
-use crate::source::is_downward;
+use crate::publish::{read_outcome, replace, replace_best};
 use crate::{DesignResult, Error, GpuResult, KernelResult, Outcome, Status};
 
 /// Reads the results in the folders of `output`'s GPU designs, or in those `copies` of them, and updates `result.json`.
@@ -54,19 +53,6 @@ pub fn read_back(output: &Path, copies: &[PathBuf]) -> Result<Outcome, Error> {
     }
     replace(&output.join("result.json"), text.as_bytes())?;
     Ok(outcome)
-}
-
-fn read_outcome(path: &Path) -> Result<Outcome, Error> {
-    let refuse = |why: String| Error::Refused(format!("cannot read {} as a result: {why}", path.display()));
-    let text = fs::read(path).map_err(|error| refuse(error.to_string()))?;
-    let outcome: Outcome = serde_json::from_slice(&text).map_err(|error| refuse(error.to_string()))?;
-    if outcome.format > Outcome::FORMAT {
-        return Err(refuse(format!("it has format {}, which needs a later hotloop", outcome.format)));
-    }
-    match outcome.designs.iter().find(|design| !is_downward(Path::new(&design.name))) {
-        Some(design) => Err(refuse(format!("`{}` is no design's name", design.name))),
-        None => Ok(outcome),
-    }
 }
 
 /// The index of the design that a copy was made from.

@@ -37,7 +37,7 @@ impl Default for Closed {
         let file = program.files.add(File::new("closed".into(), Default::default()));
         let span = Span { file, start: 0, end: 0 };
         let (language, macros) = (Language::Cpp(2011), Default::default());
-        program.units.push(Unit { main_file: file, files: vec![file], language, macros });
+        program.units.push(Unit { own_flags: Vec::new(), main_file: file, files: vec![file], language, macros });
         program.functions.push(Function {
             name: "closed".into(),
             qualifier: String::new(),

@@ -1,7 +1,5 @@
 //! The pragmas for high-level synthesis. Their macros are expanded here, as a printed kernel has none of the user's.
 
-use std::collections::BTreeSet;
-
 use bstr::ByteSlice;
 use hotloop_source::lex::tokens;
 use hotloop_source::{Model, Pragma};
@@ -45,27 +43,6 @@ fn expanded(model: &Model, pragma: &Pragma, text: &str, depth: u32) -> String {
     result
 }
 
-/// Only of a macro with no parameters, whose one meaning is certain.
 fn replacement(model: &Model, pragma: &Pragma, name: &str) -> Option<String> {
-    let unit = model.units().iter().find(|unit| unit.files.contains(&pragma.span.file))?;
-    unit.macros.get(name).filter(|&&is_stable| is_stable)?;
-    let given = model.flags().iter().map(|flag| flag.strip_prefix("-D").unwrap_or(flag));
-    let value = |flag: &str| {
-        if flag == name { Some("1".into()) } else { Some(flag.strip_prefix(name)?.strip_prefix('=')?.into()) }
-    };
-    if let Some(value) = given.filter_map(value).next_back() {
-        return Some(value);
-    }
-    let mut found = BTreeSet::new();
-    for directive in unit.files.iter().flat_map(|&file| tokens(model.files()[file].bytes(), 0)) {
-        let words = Vec::from_iter(tokens(directive.text, 1).filter(|_| directive.is_directive()));
-        if let [keyword, own, body @ ..] = &words[..]
-            && keyword.text == b"define"
-            && own.text == name.as_bytes()
-        {
-            body.first().filter(|first| first.range.start > own.range.end)?;
-            found.insert(String::from_iter(body.iter().map(|it| it.text.to_str_lossy())));
-        }
-    }
-    found.pop_first().filter(|_| found.is_empty())
+    model.macro_value(model.units().iter().find(|unit| unit.files.contains(&pragma.span.file))?, name)
 }

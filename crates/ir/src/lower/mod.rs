@@ -89,6 +89,7 @@ impl<'m> Lowering<'m> {
             main_file: unit.main_file,
             files: unit.files.clone(),
             language: unit.language,
+            own_flags: model.own_flags(unit).to_vec(),
             macros: unit.macros.keys().cloned().collect(),
         });
         let program = Program {

@@ -117,8 +117,8 @@ fn allocate(writer: &mut Writer, out: &mut Vec<Stmt>, frame: &Frame, axis: usize
     if writer.is_in_threads {
         writer.needs_omp = true;
         let call = |name: &str| binary(BinaryOp::Mul, each.clone(), writer.text(name, Type::INT).cast(Type::LONG));
-        count = call("omp_get_max_threads()");
-        let own = binary(BinaryOp::Offset, start, call("omp_get_thread_num()"));
+        count = call("hl_max_threads()");
+        let own = binary(BinaryOp::Offset, start, call("hl_thread_num()"));
         let own = writer.declare(out, &format!("own_{name}_room"), own);
         start = writer.region.read(own);
     }

@@ -74,7 +74,7 @@ pub fn survey(
 ) -> Result<Profile> {
     let tiny = counters::tiny_loops(program);
     // Threads would race for the counters.
-    let is_threaded = tree.flags.iter().any(|flag| flag.starts_with("-fopenmp") || flag == "-pthread");
+    let is_threaded = tree.all_flags().any(|flag| flag.starts_with("-fopenmp") || flag == "-pthread");
     let mut tree_built = tree.edited(&if is_threaded { Vec::new() } else { counters::edits(program, &tiny) })?;
     // Counters do not compile everywhere, as where a `goto` enters a loop. The samples need none.
     let executable = build(program, &tree_built, compiler, builder).or_else(|_| {

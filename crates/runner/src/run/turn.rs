@@ -193,6 +193,7 @@ impl<'s> Turn<'s> {
         let Ended { ending, elapsed, .. } = record.ended.map_err(|_| Error::TimedOut(self.launch.limit))?;
         let [stdout, stderr] = record.streams.map(|text| text.into_vec().into());
         let files = record.files.into_iter().map(|(path, text)| (path.into(), text.map(|text| text.into_vec().into())));
-        Ok(Outcome { ending, stdout, stderr, files: files.collect(), elapsed })
+        let files = files.filter(|(path, _): &(PathBuf, _)| self.sandbox.is_result(path)).collect();
+        Ok(Outcome { ending, stdout, stderr, files, elapsed })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::{Language, is_opencl};
+use crate::{Language, enables_openmp, is_opencl};
 
 /// Flags with a value, which is joined to them or is the next argument.
 const WITH_VALUE: &[&str] =
@@ -37,8 +37,9 @@ const MEANINGFUL: &[&str] = &[
 
 /// The language of `source`, and the arguments to parse it with.
 pub fn for_source(source: &Path, flags: &[String]) -> (Language, Vec<String>) {
-    let is_c = source.extension().is_some_and(|ending| ending == "c" || ending == "i")
+    let has_c_ending = source.extension().is_some_and(|ending| ending == "c" || ending == "i")
         || (source.extension().is_some_and(|ending| ending == "h") && !flags.iter().any(|flag| flag.contains("++")));
+    let is_c = flags.iter().rfind(|flag| *flag == "-xc" || *flag == "-xc++").map_or(has_c_ending, |it| it == "-xc");
     let (name, mut standard) = match is_c {
         true => ("c", "gnu17"),
         false if is_opencl(source) => ("cl", "cl1.2"),
@@ -55,9 +56,9 @@ pub fn for_source(source: &Path, flags: &[String]) -> (Language, Vec<String>) {
             standard = if name == "cl" { named } else { standard };
         } else if flag == "-ansi" && name != "cl" {
             standard = if is_c { "c89" } else { "c++98" };
-        } else if flag == "-fopenmp" || flag.starts_with("-fopenmp=") {
-            // With the flag itself, libclang hides the bodies of OpenMP regions.
-            arguments.push("-D_OPENMP=201511".into());
+        } else if enables_openmp(flag) {
+            // With the flag itself, libclang hides the bodies of OpenMP regions. Any `-U` overrides the macro.
+            arguments.insert(0, "-D_OPENMP=201511".into());
         } else if flag == "-mavx" || WITH_VALUE.iter().chain(MEANINGFUL).any(|start| flag.starts_with(start)) {
             arguments.push(flag.clone());
             if WITH_VALUE.contains(&flag.as_str()) {

@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use crate::{File, FileId, Files, Model, Node, NodeId, NodeKind, ParseError, Span, TypeKind, ffi};
+use crate::{File, FileId, Files, Model, Node, NodeId, NodeKind, OwnFlags, ParseError, Span, TypeKind, ffi};
 
 /// Where libraries are installed, whose headers are not the user's even when `-I` names them.
 const LIBRARY_FOLDERS: [&str; 3] = ["/usr/include", "/usr/local/include", "/usr/lib"];
@@ -30,6 +30,7 @@ pub struct Request<'r> {
     pub folder: &'r Path,
     pub sources: &'r [PathBuf],
     pub flags: &'r [String],
+    pub own_flags: &'r OwnFlags,
     /// Files to read from memory.
     pub overlay: &'r [(PathBuf, Vec<u8>)],
     /// Made with the same folder and flags. Its units are reused where `overlay` has all their files unchanged.
@@ -38,9 +39,21 @@ pub struct Request<'r> {
     pub is_lenient: bool,
 }
 
+impl<'r> Request<'r> {
+    pub fn new(folder: &'r Path, sources: &'r [PathBuf], flags: &'r [String]) -> Request<'r> {
+        static NONE: OwnFlags = OwnFlags::new();
+        Request { folder, sources, flags, own_flags: &NONE, overlay: &[], earlier: None, is_lenient: false }
+    }
+
+    fn flags_of(&self, source: &Path) -> Vec<String> {
+        self.own_flags.get(source).into_iter().flatten().chain(self.flags).cloned().collect()
+    }
+}
+
 pub fn parse(request: &Request) -> Result<Model, ParseError> {
     ffi::load().map_err(ParseError::MissingLibclang)?;
-    let model = Model { files: Files::new(request.folder.into()), flags: request.flags.to_vec(), ..Model::default() };
+    let (flags, own_flags) = (request.flags.to_vec(), request.own_flags.clone());
+    let model = Model { files: Files::new(request.folder.into()), flags, own_flags, ..Model::default() };
     let mut parser = Parser { model, known: HashMap::new(), request: *request };
     parser.add_units(request.overlay)?;
     let model = &parser.model;
@@ -115,14 +128,14 @@ impl Parser<'_> {
             std::fs::read(self.request.folder.join(source))
                 .map_err(|error| ParseError::Unreadable { path: source.into(), source: error })?;
         }
-        let (language, mut arguments) = flags::for_source(source, &self.model.flags);
+        let (language, mut arguments) = flags::for_source(source, &self.request.flags_of(source));
         if std::env::current_dir().ok().as_deref() != Some(self.request.folder) {
             // Given to the driver, this flag would change the folder of the whole process.
             arguments.extend(["-Xclang".into(), format!("-working-directory={}", self.request.folder.display())]);
         }
         arguments.extend(self.request.is_lenient.then(|| "-ferror-limit=0".into()));
         let refused = || {
-            let flags = self.model.flags.join(" ");
+            let flags = self.request.flags_of(source).join(" ");
             let message = format!("Clang could not parse {} with the flags `{flags}`; check them", source.display());
             ParseError::DoesNotCompile(message)
         };
@@ -147,6 +160,10 @@ impl Parser<'_> {
         files.retain(|&(file, is_main)| is_main || !is_library(file));
         let files: Vec<_> =
             files.into_iter().map(|(file, _)| (file, self.file_id(&file.path(), unit.contents(file)))).collect();
+        if let Some((own, &(_, main))) = self.request.own_flags.get(source).zip(files.first()) {
+            // An earlier unit may have included it by another name.
+            self.model.own_flags.insert(self.model.files[main].path.clone(), own.clone());
+        }
         copy::copy_unit(&mut self.model, &unit, language, &files);
         Ok(())
     }

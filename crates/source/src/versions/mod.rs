@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::parse::{Request, parse};
 use crate::query::{Entity, ItemId, Outline};
-use crate::{Edit, EditError, Model, ParseError, apply_edits, unified_diff, with_deep_stack};
+use crate::{Edit, EditError, Model, OwnFlags, ParseError, apply_edits, unified_diff, with_deep_stack};
 
 /// How many parsed versions are kept, so that going back costs nothing.
 const RECENT: usize = 6;
@@ -32,13 +32,30 @@ pub enum VersionError {
 }
 
 /// What every version is read and built with.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
     /// Where relative paths start.
     pub folder: PathBuf,
     pub flags: Vec<String>,
     /// The name of the floating-point mode.
     pub fp: String,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub own_flags: OwnFlags,
+    /// Those that are for linking, whatever they look like.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub link_flags: Vec<String>,
+    /// The real paths of the sources and headers that other programs use too.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub shared: BTreeSet<PathBuf>,
+    /// The user's folder, if `folder` is a copy of it.
+    #[serde(skip)]
+    pub stands_for: Option<PathBuf>,
+}
+
+impl Settings {
+    pub(crate) fn request<'r>(&'r self, sources: &'r [PathBuf]) -> Request<'r> {
+        Request { own_flags: &self.own_flags, ..Request::new(&self.folder, sources, &self.flags) }
+    }
 }
 
 #[derive(Debug)]
@@ -91,6 +108,11 @@ impl Changes {
     }
 }
 
+/// By its ending.
+pub fn is_source(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| SOURCE_ENDINGS.iter().any(|it| ending == *it))
+}
+
 pub fn diff(old: &BTreeMap<PathBuf, Arc<BString>>, new: &BTreeMap<PathBuf, Arc<BString>>) -> BString {
     let paths: BTreeSet<&PathBuf> = old.keys().chain(new.keys()).collect();
     let of_file = |path: &PathBuf| {
@@ -133,9 +155,7 @@ impl History {
 
     /// Adds a version, if it parses. Only the units that hold a changed file are parsed again.
     pub fn commit(&self, base: &Snapshot, changes: &Changes, message: &str) -> Result<Arc<Snapshot>, VersionError> {
-        let is_source =
-            |path: &&PathBuf| path.extension().is_some_and(|ending| SOURCE_ENDINGS.iter().any(|it| ending == *it));
-        let added = changes.new_files.iter().map(|(path, _)| path).filter(is_source);
+        let added = changes.new_files.iter().map(|(path, _)| path).filter(|path| is_source(path));
         let mut edits: BTreeMap<PathBuf, Vec<[u32; 3]>> = BTreeMap::new();
         for Edit { span, text } in &changes.edits {
             edits.entry(base.model.files().path(*span).into()).or_default().push([
@@ -176,9 +196,7 @@ impl History {
 
     fn parse(&self, version: &Version, earlier: Option<&Model>) -> Result<(Model, Outline), ParseError> {
         let overlay: Vec<_> = version.files.iter().map(|(path, text)| (path.clone(), text.to_vec())).collect();
-        let Settings { folder, flags, .. } = &self.settings;
-        let request =
-            Request { folder, sources: &version.sources, flags, overlay: &overlay, earlier, is_lenient: false };
+        let request = Request { overlay: &overlay, earlier, ..self.settings.request(&version.sources) };
         with_deep_stack(|| {
             parse(&request).map(|model| (Outline::new(&model), model)).map(|(outline, model)| (model, outline))
         })

@@ -16,7 +16,7 @@ fn project() -> (tempfile::TempDir, History, Arc<Snapshot>) {
     ] {
         fs::write(folder.path().join(name), text).unwrap();
     }
-    let settings = Settings { folder: folder.path().into(), flags: Vec::new(), fp: "reorder".into() };
+    let settings = Settings { folder: folder.path().into(), fp: "reorder".into(), ..Settings::default() };
     let (history, first) = History::new(&["./area.c".into(), "sum.c".into(), "main.c".into()], settings).unwrap();
     (folder, history, first)
 }

@@ -45,7 +45,12 @@ pub fn write(
         let flags = ["-O1", "-ffp-contract=off"].map(String::from).into_iter().chain(flags.iter().cloned()).collect();
         (!sources.is_empty()).then(|| Tool { command: command.into(), flags, sources })
     };
-    let build = &Build { c: tool("gcc", false), cpp: tool("g++", true), link_flags: vec!["-lm".into()] };
+    let build = &Build {
+        c: tool("gcc", false),
+        cpp: tool("g++", true),
+        own_flags: Default::default(),
+        link_flags: vec!["-lm".into()],
+    };
     let project = Project { files: &files, build, flags: &[], cpp_compiler: "g++", sources, backend, fp, args: &[] };
     for (path, text) in project.sources().into_iter().chain(project.scaffolding()) {
         let path = folder.join(path);

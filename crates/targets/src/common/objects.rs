@@ -45,7 +45,8 @@ pub fn program(build: &Build, files: &[(&Path, &BStr)]) -> Value {
     let objects = sources.iter().enumerate().map(|(index, &(source, compiler, flags))| {
         let stem = source.file_stem().unwrap_or_default().to_string_lossy();
         let stem: String = stem.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '_').collect();
-        context!(name => format!("{}-{stem}.o", index + 1), source => source_word(source), compiler, flags)
+        let (name, own) = (format!("{}-{stem}.o", index + 1), build.own_words(source));
+        context!(name, source => source_word(source), compiler, own, flags)
     });
     let directives: Vec<&[u8]> = files.iter().flat_map(|(_, text)| directives(text)).collect();
     let is_header = |path: &&Path| {

@@ -33,7 +33,7 @@ impl Description<'_> {
         self.check_format(&format).map(|()| kind)
     }
 
-    pub(super) fn check_format(&self, format: &Spanned<i64>) -> Result<(), DeviceError> {
+    pub fn check_format(&self, format: &Spanned<i64>) -> Result<(), DeviceError> {
         match *format.get_ref() {
             FORMAT => Ok(()),
             _ => Err(self.refuse(format, &format!("this version of hotloop reads only format {FORMAT}"))),

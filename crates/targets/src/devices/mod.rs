@@ -1,6 +1,6 @@
 //! Finds the descriptions of devices of every kind.
 
-pub(crate) mod description;
+pub mod description;
 mod prices;
 
 use std::path::{Path, PathBuf};

@@ -68,7 +68,7 @@ impl Macros {
                 macros.define(definition);
             }
         }
-        for flag in model.flags().iter().filter(|flag| flag.starts_with("-D") || !flag.starts_with('-')) {
+        for flag in model.flags_of(unit).filter(|flag| flag.starts_with("-D") || !flag.starts_with('-')) {
             macros.define(flag.trim_start_matches("-D").as_bytes());
         }
         macros

@@ -160,10 +160,10 @@ fn allocate(kernel: &mut Kernel, buffer: &Buffer, count: &Expr, ty: &Type) -> Va
     kernel.assume(make::apply(count.clone(), BinaryOp::Ge, make::int(0)));
     let stride = make::apply(count.clone(), BinaryOp::Add, make::int(GAP));
     let call = |kernel: &Kernel, function| make::text(&kernel.region, function, Type::INT);
-    let threads = kernel.thread_count.map_or("omp_get_max_threads()".into(), |count| count.to_string());
+    let threads = kernel.thread_count.map_or("hl_max_threads()".into(), |count| count.to_string());
     let total = make::apply(stride.clone(), BinaryOp::Mul, call(kernel, &threads));
     let all = kernel.allocate(&format!("{name}_copies"), ty.clone(), total);
-    let offset = make::apply(stride, BinaryOp::Mul, call(kernel, "omp_get_thread_num()"));
+    let offset = make::apply(stride, BinaryOp::Mul, call(kernel, "hl_thread_num()"));
     let own = Expr::binary(BinaryOp::Offset, kernel.region.read(all), offset);
     bind(&mut kernel.region, &mut kernel.thread_setup, &format!("{name}_own"), own).as_var().unwrap_or(all)
 }

@@ -110,7 +110,7 @@ impl Team {
             team += &format!(" if({}{condition})", if kernel.is_shared_simd { "parallel: " } else { "" });
         }
         if let Some(limit) = &settings.thread_limit {
-            team += &format!(" num_threads(omp_get_max_threads() < ({limit}) ? omp_get_max_threads() : ({limit}))");
+            team += &format!(" num_threads(hl_max_threads() < ({limit}) ? hl_max_threads() : ({limit}))");
         }
         team.extend(kernel.thread_count.map(|count| format!(" num_threads({count})")));
         let simd = if kernel.is_shared_simd { " simd" } else { "" };
@@ -135,7 +135,7 @@ impl Team {
             code.extend([
                 Stmt::verbatim("/* Each thread adds its results in turn. */"),
                 Stmt::verbatim("#pragma omp for ordered schedule(static, 1) nowait"),
-                make::repeat(turn, make::text(&kernel.region, "omp_get_num_threads()", Type::INT), body),
+                make::repeat(turn, make::text(&kernel.region, "hl_num_threads()", Type::INT), body),
             ]);
         }
         code.push(Stmt::verbatim("}"));

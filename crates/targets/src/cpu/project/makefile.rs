@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use hotloop_source::OwnFlags;
 use minijinja::context;
 
 /// A compiler, and the sources in its language.
@@ -15,7 +16,15 @@ pub struct Tool {
 pub struct Build {
     pub c: Option<Tool>,
     pub cpp: Option<Tool>,
+    pub own_flags: OwnFlags,
     pub link_flags: Vec<String>,
+}
+
+impl Build {
+    /// The flags that only `source` has, as words of a recipe that each follow a blank.
+    pub fn own_words(&self, source: &Path) -> String {
+        self.own_flags.get(source).into_iter().flatten().map(|flag| format!(" {}", word(flag))).collect()
+    }
 }
 
 /// `files` are the sources and headers, a change to any of which needs a new build.
@@ -27,13 +36,13 @@ pub fn makefile(build: &Build, files: &[&Path]) -> String {
         variables.push((*name, value(std::slice::from_ref(&tool.command))));
         variables.push((*flags, value(&tool.flags)));
         link = format!("$({name}) $({flags})");
-        // The last tool compiles its own sources as it links.
-        for source in tool.sources.iter().map(|source| source_word(source)) {
-            if index + 1 == tools.len() {
+        // The last tool compiles its plain sources as it links.
+        for (source, own) in tool.sources.iter().map(|source| (source_word(source), build.own_words(source))) {
+            if index + 1 == tools.len() && own.is_empty() {
                 linked.push(source);
             } else {
                 linked.push(format!("program-{}.o", objects.len() + 1));
-                objects.push(context!(compile => link, source, name => linked.last()));
+                objects.push(context!(compile => format!("$({name}){own} $({flags})"), source, name => linked.last()));
             }
         }
     }

@@ -31,7 +31,10 @@ fn a_patch_gives_the_same_bytes() {
 fn a_makefile_keeps_paths_and_flags_as_text() {
     let sources = [
         ("-it's $(a) #1.c", "#define QUOTE(x) #x\n#define TEXT(x) QUOTE(x)\nconst char *text = TEXT(WORDS);\n"),
-        ("b;c.cpp", "#include <cstdio>\nextern \"C\" const char *text;\nint main() { std::puts(text); }\n"),
+        (
+            "b;c.cpp",
+            "#include <cstdio>\nextern \"C\" const char *text;\nint main() { std::puts(text); std::puts(OWN); }\n",
+        ),
     ];
     let words = r##""$(HOME) `a` 'b' #c \\#d""##;
     let tool = |command: &str, flag: String, source: &str| {
@@ -39,12 +42,13 @@ fn a_makefile_keeps_paths_and_flags_as_text() {
     };
     let build = Build {
         c: tool("cc", format!("-DWORDS={words}"), sources[0].0),
+        own_flags: [(sources[1].0.into(), vec![format!("-DOWN={words}")])].into(),
         cpp: tool("c++", "-std=c++11".into(), sources[1].0),
         link_flags: vec!["-lm".into()],
     };
     let files = sources.map(|(path, text)| ProjectFile { path: Path::new(path), original: None, text: text.into() });
-    let folder = tempfile::tempdir().unwrap();
+    let (folder, own) = (tempfile::tempdir().unwrap(), r"$(HOME) `a` 'b' #c \#d");
     project(&files, &build).iter().for_each(|(path, text)| fs::write(folder.path().join(path), text).unwrap());
     run(folder.path(), "make", &[]);
-    assert_eq!(run(folder.path(), folder.path().join("program").to_str().unwrap(), &[]), format!("{words}\n"));
+    assert_eq!(run(folder.path(), folder.path().join("program").to_str().unwrap(), &[]), format!("{words}\n{own}\n"));
 }

@@ -1,0 +1,61 @@
+//! Sees to it that a design builds, and is right, with only the user's own flags.
+
+use std::time::Duration;
+
+use bstr::{BString, ByteSlice};
+use hotloop_source::{Pragma, enables_openmp};
+use hotloop_transform::support::{OPENMP_MACRO, is_own_header, with_conditional_directives};
+
+use super::Session;
+use super::design::Design;
+use crate::Error;
+use crate::judge::failure_clause;
+
+/// The design of a longer program is only built, as it would run no faster than the original.
+const LONGEST_RUN: Duration = Duration::from_secs(20);
+
+/// A design's -fopenmp would turn on the program's own threads, and leave it with its code for just one.
+pub fn check_dormant_threads(session: &Session) -> Result<(), Error> {
+    let model = session.source.model();
+    let is_dormant = |pragma: &&Pragma| {
+        let mut units = model.units().iter().filter(|unit| unit.files.contains(&pragma.span.file));
+        let lacks_openmp =
+            |unit| !model.own_flags(unit).iter().chain(&session.options.flags).any(|it| enables_openmp(it));
+        pragma.is_openmp() && pragma.words().any(|word| word == "parallel") && units.any(lacks_openmp)
+    };
+    let mentions = |word: &str| {
+        model.files().iter().any(|(_, file)| !is_own_header(file.bytes()) && file.bytes().contains_str(word))
+    };
+    match model.pragmas().iter().find(is_dormant).filter(|_| mentions("_OPENMP") && mentions("omp_")) {
+        Some(pragma) => Err(Error::Refused(format!(
+            "{} is an OpenMP directive, and the program has other code for builds without OpenMP, as this one is\nA \
+             design would mix the two. Add -fopenmp to your flags.",
+            model.files().describe(pragma.span)
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// A rewritten loop's text, for a design that adds `flags`.
+pub fn portable(session: &Session, flags: &[String], text: &BString) -> BString {
+    // -Wall warns of a directive where OpenMP is off, and g++ 12 lets no pragma silence that.
+    let is_strict = session.lab.tree.all_flags().any(|flag| flag == "-Werror" || flag == "-Werror=unknown-pragmas");
+    // Directives and `hotloop_threads.h` must agree on whether there are threads, whichever flags the user takes over.
+    let hides_macro = flags.iter().any(|flag| flag.strip_prefix("-D") == Some(OPENMP_MACRO));
+    let adds_openmp = flags.iter().any(|flag| flag == "-fopenmp");
+    if adds_openmp && (is_strict || hides_macro) { with_conditional_directives(text) } else { text.clone() }
+}
+
+/// What goes wrong if the user's build takes a winning design and not its flags, as a clause.
+pub fn fault(session: &Session, design: &Design) -> Result<Option<String>, Error> {
+    let is_wanted = session.options.project.is_some() && design.is_faster() && !design.flags.is_empty();
+    let Some(expectation) = session.expectation.as_ref().filter(|_| is_wanted) else { return Ok(None) };
+    session.status("trying the design without its flags");
+    let tried = session.lab.build(&design.tree, 0, &[]).and_then(|executable| {
+        (session.original_time() < LONGEST_RUN).then(|| session.lab.run(&executable, session.time_limit())).transpose()
+    });
+    Ok(match tried {
+        Ok(outcome) => outcome.and_then(|outcome| expectation.check(&outcome).err()).map(|difference| difference.0),
+        Err(error) => Some(failure_clause(error)?),
+    })
+}
