@@ -1,6 +1,6 @@
 """Query, edit, analyse, rewrite, check and tune C and C++ programs. Start with `model`."""
 
-from . import _native, search
+from . import _native, _parser, search
 from ._native import Model, Node, Row, Table
 from .analyses import Dependence, LoopFacts, StaticIntensity, analyze, dependences, static_intensity
 from .choice import Choice
@@ -86,6 +86,8 @@ from .tools import (
 )
 
 __version__ = _native.VERSION
+
+_parser.use_packaged_libclang()
 
 __all__ = [
     "Accelerator",

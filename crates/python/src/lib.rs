@@ -50,6 +50,11 @@ mod _native {
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+    #[pyfunction]
+    fn load_parser(flags: Vec<String>) {
+        hotloop_source::load_parser(flags);
+    }
+
     /// Runs the `hotloop` command, and gives its exit status.
     #[pyfunction]
     fn main(py: Python, args: Vec<OsString>) -> PyResult<u8> {

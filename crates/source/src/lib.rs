@@ -17,6 +17,7 @@ pub mod versions;
 pub use edit::{Edit, EditError, apply_edits};
 pub use files::{File, FileId, Files, Position, Span, is_opencl};
 pub use model::{Language, Model, OwnFlags, ParseError, STACK_BYTES, TranslationUnit, enables_openmp, with_deep_stack};
+pub use parse::load_parser;
 pub use patch::unified_diff;
 pub use pragma::Pragma;
 pub use tree::*;

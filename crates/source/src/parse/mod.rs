@@ -17,6 +17,7 @@ mod types;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use bstr::ByteSlice;
 
@@ -48,6 +49,14 @@ impl<'r> Request<'r> {
     fn flags_of(&self, source: &Path) -> Vec<String> {
         self.own_flags.get(source).into_iter().flatten().chain(self.flags).cloned().collect()
     }
+}
+
+static LIBRARY_FLAGS: OnceLock<Vec<String>> = OnceLock::new();
+
+/// Loads the libclang that `LIBCLANG_PATH` names now, for a copy that needs `flags` to find its headers. A failure is
+/// reported by each parse.
+pub fn load_parser(flags: Vec<String>) {
+    let _ = (LIBRARY_FLAGS.set(flags), ffi::load());
 }
 
 pub fn parse(request: &Request) -> Result<Model, ParseError> {
@@ -133,6 +142,7 @@ impl Parser<'_> {
             // Given to the driver, this flag would change the folder of the whole process.
             arguments.extend(["-Xclang".into(), format!("-working-directory={}", self.request.folder.display())]);
         }
+        arguments.extend(LIBRARY_FLAGS.get().into_iter().flatten().cloned());
         arguments.extend(self.request.is_lenient.then(|| "-ferror-limit=0".into()));
         let refused = || {
             let flags = self.request.flags_of(source).join(" ");
