@@ -21,7 +21,7 @@ for option in "$@"; do
     --fpga) fpga=true ;;
     --dev)
       gpu=true fpga=true browser=true slurm=true
-      packages+=(cmake ninja-build tcl libclang-rt-19-dev libopenblas-dev libpolly-19-dev)
+      packages+=(ccache cmake ninja-build tcl libclang-rt-19-dev libopenblas-dev libpolly-19-dev)
       components+=(rustfmt clippy)
       ;;
     *)

@@ -208,7 +208,9 @@ impl Cache {
         let words = [log.as_os_str().into(), launch.name.clone(), launch.program.clone()];
         let args = [&words[..], &launch.args].concat();
         let trace = Trace::new(log, matches!(launch.streams, Streams::Log));
-        Ok((Launch { program: tracer.into(), name: tracer.into(), args, ..launch.clone() }, trace))
+        // ccache, where it stands in for the compilers, would hide what they read and change its own files.
+        let environment = [&launch.environment[..], &[("CCACHE_DISABLE".into(), Some("1".into()))]].concat();
+        Ok((Launch { program: tracer.into(), name: tracer.into(), args, environment, ..launch.clone() }, trace))
     }
 
     fn build_tracer(&self) -> Result<Option<PathBuf>> {
