@@ -90,6 +90,8 @@ class Result:
     """All of `result.json`."""
     choice: Choice | None = None
     """How the target was chosen."""
+    interrupted: bool = False
+    """Ctrl-C ended the search, so it has only the designs that were checked by then."""
 
     @property
     def report(self) -> Path:

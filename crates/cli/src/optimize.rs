@@ -18,7 +18,7 @@ use crate::policy::{Policy, one_of};
 use crate::sources::{Fp, Sources};
 use crate::{Failure, INTERRUPTED, print};
 
-/// How long the flow has, after Ctrl-C, to remove its scratch folder.
+/// How long the flow has, after Ctrl-C, to write its result and remove its scratch folder.
 const CLEANUP_TIME: Duration = Duration::from_secs(5);
 /// Keeps sums and multiples of times from overflowing.
 const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
@@ -232,12 +232,8 @@ impl Run {
             ..program
         });
         let outcome = flow(&options, listener)?;
-        if hotloop_runner::was_interrupted() {
-            return Err(hotloop_runner::Error::Interrupted.into());
-        }
-
         hotloop_report::write_html(&outcome, &options.output)?;
         print(&hotloop_report::summary(&outcome, &options.output))?;
-        Ok(outcome)
+        if outcome.interrupted { Err(hotloop_runner::Error::Interrupted.into()) } else { Ok(outcome) }
     }
 }

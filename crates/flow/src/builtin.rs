@@ -49,3 +49,20 @@ fn keep_tuned_design(context: &mut Context) -> Result<(), Error> {
     }
     Ok(())
 }
+
+/// After Ctrl-C, records what the CPU's tasks had found of the user's program, unless they had ended.
+pub fn keep_unfinished_work(context: &mut Context) -> Result<(), Error> {
+    if context.loops.is_some() {
+        return Ok(());
+    }
+    let name = format!("cpu-{}", cpu::OPENMP);
+    let found = context.with_original(|session| {
+        session.cut_short();
+        cpu::findings(session, &name)
+    })?;
+    context.loops = Some(found.loops);
+    if let Some(design) = found.design.filter(|_| context.designs().all(|other| other.name != name)) {
+        context.add_design(design.result, design.folder);
+    }
+    Ok(())
+}

@@ -241,7 +241,14 @@ impl Context {
         std::iter::once(name.clone()).chain(numbered).find(is_free).unwrap_or_default()
     }
 
-    pub(crate) fn record(&mut self, mut design: DesignResult, folder: Folder) {
+    pub(crate) fn record(&mut self, design: DesignResult, folder: Folder) {
+        // Its checks may have been cut short.
+        if !hotloop_runner::was_interrupted() {
+            self.add_design(design, folder);
+        }
+    }
+
+    pub(crate) fn add_design(&mut self, mut design: DesignResult, folder: Folder) {
         self.choice.appraise(&mut design, &folder);
         self.choice.trail.add_design(&self.path.position, &design.name, design.device.as_deref());
         self.path.designs.push(self.designs.len());
@@ -271,6 +278,7 @@ impl Context {
             format: Outcome::FORMAT,
             best,
             recommended,
+            interrupted: hotloop_runner::was_interrupted(),
             fp: self.options.fp,
             program: ProgramResult::new(self.original.model().files(), &self.original.tree(&[])?, &self.options),
             function,

@@ -73,7 +73,8 @@ fn read(options: &Options, listener: &Listener) -> Result<Arc<Source>, Error> {
     }
 }
 
-/// Likewise for any flow, over a program that gives the sources, flags and floating-point mode.
+/// Likewise for any flow, over a program that gives the sources, flags and floating-point mode. After Ctrl-C it writes
+/// what it has, once the original has run.
 pub fn run(flow: &Flow<Context>, source: Arc<Source>, options: &Options, listener: Listener) -> Result<Outcome, Error> {
     let settings = &source.history.settings;
     let top = settings.stands_for.as_ref().unwrap_or(&settings.folder);
@@ -87,6 +88,17 @@ pub fn run(flow: &Flow<Context>, source: Arc<Source>, options: &Options, listene
     let mut context = Context::new(source.clone(), Options { fp: source.fp, ..options.clone() }, listener.clone())?;
     context.notes.extend(options.project.iter().flat_map(|project| project.notes.clone()));
     match flow.run(&mut context) {
+        _ if hotloop_runner::was_interrupted() => {
+            builtin::keep_unfinished_work(&mut context)?;
+            let has_design = context.designs().any(|design| design.status != Status::Rejected);
+            if !has_design && options.output.join("result.json").exists() {
+                listener(Event::Note("No design was done yet, so the earlier result stays.".into()));
+                return Err(hotloop_runner::Error::Interrupted.into());
+            }
+            context
+                .notes
+                .push("The search was interrupted. With the cache, the same command goes on from here.".into());
+        }
         Err(Error::OverBudget(reason)) => context.notes.push(format!("No path is within the budget: {reason}.")),
         ended => ended?,
     }

@@ -23,6 +23,9 @@ pub struct Outcome {
     pub best: String,
     /// The one with the least of the objective on any of the devices, by estimate where there is no measurement.
     pub recommended: String,
+    /// Ctrl-C ended the search, so it has only the designs that were checked by then.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub interrupted: bool,
     pub fp: FpMode,
     #[serde(default)]
     pub program: ProgramResult,

@@ -78,6 +78,9 @@ fn recommendation(outcome: &Outcome) -> Option<String> {
 fn best_here(outcome: &Outcome) -> String {
     let Some(best) = best(outcome).filter(|best| best.model != "original" || best.compiler_speedup.is_some()) else {
         let has_device = outcome.designs.iter().any(|design| design.device.is_some());
+        if outcome.interrupted {
+            return "Nothing had beaten the original when the search was interrupted.".into();
+        }
         return format!("Nothing beat the original{}.", if has_device { " on this machine" } else { "" });
     };
     match (best.speedup, best.compiler_speedup) {

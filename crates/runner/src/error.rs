@@ -57,6 +57,15 @@ pub enum Error {
     )]
     TooMuchOutput(u64),
     #[error(
+        "the program ran out of the {0} of memory that it may take, so it was stopped\nIf that is no fault, give it a \
+         smaller problem."
+    )]
+    TooMuchMemory(String),
+    #[error(
+        "the program wrote more than {0} to files, so it was stopped\nIf that is no fault, give it a smaller problem."
+    )]
+    TooMuchWritten(String),
+    #[error(
         "the program ends too quickly to time: it computes for under {0:?}\nGive it a larger problem after `--`, or name what to rewrite \
          with --function NAME or --loop FILE:LINE."
     )]

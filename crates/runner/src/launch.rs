@@ -11,10 +11,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::signal::Signal;
 use serde::{Deserialize, Serialize};
 
+use crate::appetite::Appetite;
 use crate::cores::{self, Claim};
-use crate::process::supervise;
+use crate::process::{Watch, supervise};
 use crate::{Campaign, Ending, Error, Result};
 
 const MAX_OUTPUT_MB: u64 = 256;
@@ -39,7 +41,7 @@ pub struct Launch {
 pub enum Streams {
     /// No input, and both outputs in [`Ended::log`].
     Log,
-    /// Without a file for stdin, reading it is an error.
+    /// Without a file for stdin, reading it is an error. The outputs' folder holds all else that the program writes.
     Files { stdin: Option<OsString>, outputs: [OsString; 2] },
 }
 
@@ -101,7 +103,7 @@ impl Launch {
                 None => command.env_remove(name),
             };
         }
-        let watch = |elapsed| match is_abandoned.load(Ordering::Relaxed) {
+        let watch = |_, elapsed| match is_abandoned.load(Ordering::Relaxed) {
             true => Err(Error::Interrupted),
             false if elapsed > self.limit => Err(Error::TimedOut(self.limit)),
             false => Ok(()),
@@ -114,8 +116,6 @@ impl Launch {
         }
     }
 }
-
-type Watch<'w> = &'w dyn Fn(Duration) -> Result<()>;
 
 fn with_log(command: &mut Command, watch: Watch) -> Result<Ended> {
     let scratch = std::env::temp_dir();
@@ -133,21 +133,26 @@ fn with_log(command: &mut Command, watch: Watch) -> Result<Ended> {
 
 fn with_files(command: &mut Command, stdin: Option<&Path>, outputs: [&Path; 2], watch: Watch) -> Result<Ended> {
     let [stdout, stderr] = outputs.map(|path| File::create(path).map_err(Error::io("create", path)));
+    let appetite = Appetite::new(crate::paths::folder_of(outputs[0]))?;
     let bait = Bait::new().map_err(Error::io("open", Path::new("a pipe")))?;
     let stdin: Stdio = match stdin {
         Some(path) => File::open(path).map_err(Error::io("read", path))?.into(),
         None => bait.reader.try_clone().map_err(Error::io("open", Path::new("a pipe")))?.into(),
     };
-    let (ending, elapsed) = supervise(command.stdin(stdin).stdout(stdout?).stderr(stderr?), &|elapsed| {
+    let (ending, elapsed) = supervise(command.stdin(stdin).stdout(stdout?).stderr(stderr?), &|group, elapsed| {
+        appetite.restrain(group)?;
         let printed: u64 = outputs.iter().flat_map(|path| path.metadata()).map(|facts| facts.len()).sum();
         if printed > MAX_OUTPUT_MB << 20 {
             Err(Error::TooMuchOutput(MAX_OUTPUT_MB))
         } else if bait.is_taken() {
             Err(Error::WaitsOnStdin)
         } else {
-            watch(elapsed)
+            watch(group, elapsed)
         }
     })?;
+    if let Some(complaint) = appetite.complaint().filter(|_| ending == Ending::Signalled(Signal::SIGKILL as i32)) {
+        return Err(complaint);
+    }
     if bait.is_taken() { Err(Error::WaitsOnStdin) } else { Ok(Ended { ending, elapsed, log: String::new() }) }
 }
 

@@ -1,5 +1,6 @@
 //! Builds, runs, profiles, times and compares programs. The only place that starts processes.
 
+mod appetite;
 mod bench;
 mod build;
 mod cache;

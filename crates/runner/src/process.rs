@@ -14,6 +14,7 @@ use nix::sys::wait::{Id, WaitPidFlag, waitid};
 use nix::unistd::Pid;
 use serde::{Deserialize, Serialize};
 
+use crate::appetite::offer_as_victim;
 use crate::launch::{Ended, Launch};
 use crate::{Error, Result};
 
@@ -59,16 +60,19 @@ impl std::fmt::Display for Ending {
     }
 }
 
-/// Runs `command` until it ends or `watch`, which is told the time so far, objects.
-pub fn supervise(command: &mut Command, watch: &dyn Fn(Duration) -> Result<()>) -> Result<(Ending, Duration)> {
+pub type Watch<'w> = &'w dyn Fn(Pid, Duration) -> Result<()>;
+
+/// Runs `command` until it ends or `watch`, which is told its group and the time so far, objects.
+pub fn supervise(command: &mut Command, watch: Watch) -> Result<(Ending, Duration)> {
     use std::os::unix::process::ExitStatusExt;
 
-    let check = |elapsed| if was_interrupted() { Err(Error::Interrupted) } else { watch(elapsed) };
-    check(Duration::ZERO)?;
+    let go_on = || if was_interrupted() { Err(Error::Interrupted) } else { Ok(()) };
+    go_on()?;
     let program = Path::new(command.get_program()).to_owned();
     let start = Instant::now();
     let mut child = command.process_group(0).spawn().map_err(Error::io("start", &program))?;
     let group = Pid::from_raw(child.id() as i32);
+    offer_as_victim(group);
     let (sender, ended) = mpsc::channel();
     let elapsed = std::thread::scope(|scope| {
         scope.spawn(move || {
@@ -78,7 +82,7 @@ pub fn supervise(command: &mut Command, watch: &dyn Fn(Duration) -> Result<()>) 
         });
         let elapsed = loop {
             match ended.recv_timeout(WATCH_PERIOD) {
-                Err(RecvTimeoutError::Timeout) => match check(start.elapsed()) {
+                Err(RecvTimeoutError::Timeout) => match go_on().and_then(|()| watch(group, start.elapsed())) {
                     Ok(()) => {}
                     Err(objection) => break Err(objection),
                 },

@@ -49,7 +49,8 @@ impl Worker {
         command.stdin(OwnedFd::from(lent)).stdout(Stdio::null());
         // A worker that is busy with a region does not see its client leave.
         let left_at = OnceLock::new();
-        let watch = |now: Duration| match has_left(connection) && now - *left_at.get_or_init(|| now) > TIME_TO_CLOSE {
+        let watch = |_, now: Duration| match has_left(connection) && now - *left_at.get_or_init(|| now) > TIME_TO_CLOSE
+        {
             true => Err(Error::Io("the client left, so its worker was stopped".into())),
             false => Ok(()),
         };

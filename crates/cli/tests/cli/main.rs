@@ -4,6 +4,7 @@ mod analyze;
 mod bad_input;
 mod cache;
 mod choice;
+mod faults;
 mod fpga;
 mod gpu;
 mod offload;
@@ -14,8 +15,7 @@ mod query;
 mod report;
 mod slurm;
 
-use std::io::Write;
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -28,9 +28,8 @@ struct Ran {
     stderr: String,
 }
 
-/// The harness hides what `eprintln!` says in a test that passes.
 fn skip(reason: &str) {
-    std::io::stderr().write_all(format!("skipped: {reason}\n").as_bytes()).unwrap();
+    eprintln!("skipped: {reason}");
 }
 
 impl Folder {
@@ -69,11 +68,16 @@ impl Folder {
     }
 }
 
-impl Ran {
-    fn of(command: &mut Command) -> Ran {
-        let output = command.output().unwrap();
+impl From<Output> for Ran {
+    fn from(output: Output) -> Ran {
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Ran { status: output.status.code(), stdout, stderr }
+    }
+}
+
+impl Ran {
+    fn of(command: &mut Command) -> Ran {
+        command.output().unwrap().into()
     }
 
     #[track_caller]

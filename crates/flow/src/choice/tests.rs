@@ -107,7 +107,19 @@ fn outcome(choice: Choice) -> Outcome {
         design("vendor", 1.0, rates(3.0, 150.0), Some(Evidence::Estimated)),
     ];
     let (best, recommended, fp, program, function, loops, notes) = Default::default();
-    let mut outcome = Outcome { format: 1, best, recommended, fp, program, function, loops, designs, notes, choice };
+    let mut outcome = Outcome {
+        format: 1,
+        best,
+        recommended,
+        interrupted: false,
+        fp,
+        program,
+        function,
+        loops,
+        designs,
+        notes,
+        choice,
+    };
     outcome.rank();
     outcome
 }

@@ -72,6 +72,8 @@ pub struct HotLoop<'p> {
     pub watch: Watch,
     /// It is too long to run whole, so trials run only this many iterations.
     pub iterations: Option<u64>,
+    /// It can't be cut short, and one entry would use up the budget.
+    pub is_vast: bool,
     /// The reference has saved its results at its first entry.
     pub has_saved_results: bool,
     /// It has saved those of all the iterations instead, though trials run only some.
@@ -92,9 +94,10 @@ impl HotLoop<'_> {
         self.heat?.entries
     }
 
-    /// Its iterations may build on each other, so that the first say little of what rounding does to the last.
+    /// Candidates are held against the reference's results of all its iterations. Those of a nest with a schedule may
+    /// build on each other, so that the first say little of what rounding does to the last.
     pub fn needs_whole_check(&self) -> bool {
-        self.iterations.is_some() && self.candidates.iter().any(|candidate| candidate.schedule().is_some())
+        self.is_vast || (self.iterations.is_some() && self.candidates.iter().any(|it| it.schedule().is_some()))
     }
 
     pub fn has_product(&self) -> bool {
@@ -234,7 +237,9 @@ impl<'p> Chooser<'_, 'p> {
         let first =
             candidates.iter().min_by_key(|candidate| candidate.schedule().is_some()).ok_or("no rewrite suits it")?;
         let watch = first.watch().map_err(|why| format!("its results can't be checked, as {why}"))?;
+        let vast = (self.options.budget.as_secs_f64() / 2.0).max(5.0);
         Ok(HotLoop {
+            is_vast: iterations.is_none() && heat.and_then(Heat::seconds_per_entry) > Some(vast),
             id,
             heat,
             candidates,

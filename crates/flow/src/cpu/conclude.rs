@@ -8,6 +8,7 @@ use super::Session;
 
 use super::design::Design;
 use super::search::{LEAST_GAIN, Pick, Search};
+use super::stages::Stage;
 use super::tune::Tuning;
 use crate::publish::Folder;
 use crate::{CandidateResult, DesignResult, Error, LoopResult, RewriteResult, SettingResult, Status};
@@ -142,6 +143,9 @@ fn unverified(search: &Search) -> String {
 }
 
 fn left_alone(session: &Session, design: Option<&Design>, index: usize) -> Option<String> {
+    if session.stage < Stage::Tuned || (design.is_some_and(|it| it.contest.is_none() && it.rejection.is_none())) {
+        return Some("the search was interrupted".into());
+    }
     if let Some((_, reason)) = design.and_then(|design| design.dropped.iter().find(|(other, _)| *other == index)) {
         return Some(format!("with it rewritten, {reason}"));
     }

@@ -1,17 +1,24 @@
 //! The tasks that put the tuned loops together, check the whole program and time it.
 
-use hotloop_runner::{Executable, Samples, Tree};
+use std::time::Duration;
+
+use hotloop_runner::{Executable, Samples, Tree, clock};
 use hotloop_source::Edit;
 use hotloop_source::versions::Changes;
 use hotloop_targets::cpu::Knobs;
 
 use super::contest::{Contest, contest, time_in_turns};
 use super::lab::in_parallel;
-use super::search::{LEAST_GAIN, Pick};
+use super::search::{LEAST_GAIN, Pick, trial_limit};
 use super::tune::Tuning;
 use super::{Session, macros, plain};
 use crate::Error;
 use crate::judge::failure_clause;
+
+/// Added to the limit of a whole run, for a machine that is busy.
+const START_TIME: Duration = Duration::from_secs(20);
+/// With one run of the original, how long loops are added to a design that is being repaired.
+const REPAIR_TIME: Duration = Duration::from_secs(120);
 
 /// Chosen loops, by their index, each with how it is written.
 type Picks = Vec<(usize, Pick)>;
@@ -95,9 +102,28 @@ fn repair(session: &Session, rejected: Design) -> Result<Design, Error> {
     let Some(tuning) = session.tunings.iter().find(|tuning| tuning.compiler == rejected.compiler) else {
         return Ok(rejected);
     };
+    let exact_like = |&(index, fastest): &(usize, Pick)| {
+        Some((index, tuning.searches[index].best(true).filter(|it| it.speedup >= LEAST_GAIN.min(fastest.speedup))?))
+    };
+    let all_exact: Picks = rejected.picks.iter().filter_map(exact_like).collect();
+    // Without the time to find the loop that is to blame, one run may clear them all.
+    if session.time_left().is_zero()
+        && (all_exact.len() > 1 && all_exact != rejected.picks)
+        && let Some(design) = try_designs(session, vec![(rejected.compiler, all_exact)])?.pop()
+        && design.rejection.is_none()
+    {
+        let inexact = rejected.picks.iter().filter(|pick| exact_like(pick).is_none());
+        let dropped = inexact.filter_map(|(index, _)| Some((*index, rejected.rejection.clone()?))).collect();
+        return Ok(Design { dropped, ..design });
+    }
+    let end = clock::now() + session.time_left() + REPAIR_TIME + session.original_time();
     let (mut accepted, mut dropped): (Option<Design>, _) = (None, Vec::new());
     for &(index, fastest) in &rejected.picks {
-        let exact = tuning.searches[index].best(true).filter(|pick| pick.speedup >= LEAST_GAIN.min(fastest.speedup));
+        if clock::now() > end {
+            dropped.push((index, "there was no time to check the whole program again".into()));
+            continue;
+        }
+        let exact = exact_like(&(index, fastest)).map(|(_, pick)| pick);
         let is_worth_trying = exact.is_none_or(|exact| exact != fastest && !session.time_left().is_zero());
         let mut reason = rejected.rejection.clone();
         for pick in is_worth_trying.then_some(fastest).into_iter().chain(exact) {
@@ -125,8 +151,9 @@ fn try_designs(session: &Session, drafts: Vec<(usize, Picks)>) -> Result<Vec<Des
     let lab = &session.lab;
     let builds = in_parallel(&designs, |design| lab.build(&design.tree, design.compiler, &design.flags));
     session.status("comparing the whole program with the original");
+    let limit = START_TIME + trial_limit(session.original_time().as_secs_f64());
     for (design, build) in designs.iter_mut().zip(builds) {
-        let outcome = build.and_then(|built| lab.run(design.executable.insert(built), session.time_limit()));
+        let outcome = build.and_then(|built| lab.run(design.executable.insert(built), limit));
         design.has_run = design.executable.is_some();
         design.rejection = match outcome {
             Ok(outcome) => {
@@ -177,7 +204,13 @@ fn assemble(session: &Session, compiler: usize, picks: Picks) -> Result<Design, 
 /// Leaves first the fastest design that beats the original, or else the fastest.
 pub fn time(session: &mut Session) -> Result<(), Error> {
     let mut designs = std::mem::take(&mut session.designs);
-    if let [first, second] = &designs[..] {
+    let timed = rank(session, &mut designs);
+    session.designs = designs;
+    timed
+}
+
+fn rank(session: &Session, designs: &mut [Design]) -> Result<(), Error> {
+    if let [first, second] = &*designs {
         session.status("timing one compiler's design against the other's");
         let contenders = [first, second].map(|design| (design.executable.as_ref(), design.times.clone()));
         let times = time_in_turns(session, &contenders, session.time_left() / 4)?;
@@ -185,7 +218,7 @@ pub fn time(session: &mut Session) -> Result<(), Error> {
             designs.swap(0, 1);
         }
     }
-    if let [first, rest @ ..] = &mut designs[..] {
+    if let [first, rest @ ..] = designs {
         hold_contest(session, first)?;
         // Where its compiler's own gain is all that there is to the faster design, the other may have a real one.
         let owes_all_to_compiler = first.contest.as_ref().is_some_and(|it| it.times.is_faster_than(&it.original));
@@ -196,7 +229,6 @@ pub fn time(session: &mut Session) -> Result<(), Error> {
             }
         }
     }
-    session.designs = designs;
     Ok(())
 }
 

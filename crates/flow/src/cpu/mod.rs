@@ -4,6 +4,7 @@ mod choose;
 mod conclude;
 mod contest;
 mod design;
+mod forecast;
 mod harness;
 mod lab;
 mod macros;
@@ -183,8 +184,15 @@ impl<'p> Session<'p> {
         crate::judge::time_limit(self.original_time())
     }
 
+    /// A run of the whole program costs much beside the budget, so none is made that can be done without.
+    fn is_long(&self) -> bool {
+        self.original_time() > self.options.budget / 6
+    }
+
     fn time_left(&self) -> Duration {
-        self.deadline.map_or(self.options.budget, |deadline| deadline.saturating_duration_since(clock::now()))
+        self.deadline.map_or(self.options.budget.min(tune::LONGEST_BUDGET), |deadline| {
+            deadline.saturating_duration_since(clock::now())
+        })
     }
 
     /// `evidence` is a clause that says what went wrong.

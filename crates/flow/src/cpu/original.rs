@@ -6,10 +6,11 @@ use std::time::Duration;
 use hotloop_analysis::FpMode;
 use hotloop_ir::{LoopId, Node, Type};
 use hotloop_runner::replay::{self, Next, Role};
-use hotloop_runner::{Closeness, Difference, Ending, Executable, Outcome, clock};
+use hotloop_runner::{Closeness, Difference, Ending, Executable, Outcome, Recipe, clock, compare, survey};
 
 use super::Session;
 use super::choose::Heat;
+use super::forecast::Step;
 use super::harness::Draft;
 use super::lab::Lab;
 use super::search::original_trial;
@@ -26,6 +27,8 @@ pub struct Original {
     pub outcome: Outcome,
     pub build_time: Duration,
     pub others: Vec<workloads::Other>,
+    /// Of a long program's profile, which is taken without contraction so that it may be the reference too.
+    strict: Option<Outcome>,
 }
 
 pub fn run(session: &mut Session) -> Result<(), Error> {
@@ -44,7 +47,7 @@ pub fn run(session: &mut Session) -> Result<(), Error> {
     }
     session.detail(format!("the original builds in {build_time:.1?} and runs in {:.1?}", outcome.elapsed));
     let others = workloads::run_original(session, &executable, &outcome)?;
-    session.original = Some(Original { executable, outcome, build_time, others });
+    session.original = Some(Original { executable, outcome, build_time, others, strict: None });
     Ok(())
 }
 
@@ -81,6 +84,12 @@ impl Session<'_> {
         Ok(Census { heats, is_timed, seconds: self.original_time().as_secs_f64(), named: self.named.clone() })
     }
 
+    /// The profile's run is trusted where the plain one bears it out.
+    fn reference_from_profile(&self, closeness: Closeness) -> Option<Outcome> {
+        let Original { outcome, strict, .. } = self.original.as_ref()?;
+        strict.clone().filter(|strict| compare(strict, outcome, closeness).is_ok())
+    }
+
     /// What a design must print and write, and how the user's own build differs from that.
     pub fn reference(&mut self) -> Result<(Expectation, Option<Difference>), Error> {
         self.ensure_run()?;
@@ -92,8 +101,9 @@ impl Session<'_> {
             Some(known) => known.clone(),
             None => {
                 self.status("recording the original's results");
-                let strict = self.lab.build(&self.lab.tree, 0, &[NO_CONTRACTION.into()])?;
-                let reference = self.lab.run(&strict, self.time_limit())?;
+                let run_strictly =
+                    || self.lab.run(&self.lab.build(&self.lab.tree, 0, &[NO_CONTRACTION.into()])?, self.time_limit());
+                let reference = self.reference_from_profile(closeness).map_or_else(run_strictly, Ok)?;
                 let mut expectation = Expectation { reference, closeness, unstable: None };
                 let run_again = || self.lab.run(executable, self.time_limit());
                 let note = expectation.allow_for_chance(first, run_again)?;
@@ -109,7 +119,14 @@ impl Session<'_> {
 /// Unless it `may_be_quick`, a run that is too short to sample is an error.
 pub fn profile(session: &mut Session, may_be_quick: bool) -> Result<(), Error> {
     let Lab { tree, compilers, builder, sandbox, .. } = &session.lab;
-    let profile = hotloop_runner::survey(session.program, tree, &compilers[0], builder, sandbox, session.time_limit())?;
+    let is_strict = session.is_long();
+    let recipe = Recipe::new(&compilers[0], tree).flags(is_strict.then_some(NO_CONTRACTION));
+    session.forecast(Step::Profile);
+    session.status("running it under the profiler");
+    let (profile, outcome) = survey(session.program, recipe, builder, sandbox, session.time_limit())?;
+    if let Some(original) = session.original.as_mut().filter(|_| is_strict) {
+        original.strict = Some(outcome);
+    }
     let seconds = session.original_time().min(profile.elapsed).as_secs_f64();
     match (profile.too_quick.clone(), session.failure()) {
         (None, _) => session.heats = Heat::of_profile(profile, seconds),
@@ -130,7 +147,9 @@ pub fn record_reference(session: &mut Session) -> Result<(), Error> {
     let executable = draft.build(session.program, &session.lab, 0, &[NO_CONTRACTION.into()]).executable?;
     let (limit, mut is_reached) = (session.time_limit(), false);
     let later: Vec<_> = session.hot.iter().map(|hot| later_entries(session, hot).first().copied()).collect();
-    let reference = replay::run(&session.lab.sandbox, &executable, 3 * limit, &mut |entry| {
+    let known = session.reference_from_profile(closeness(session));
+    let mut unfinished = session.hot.iter().filter(|hot| hot.rival.is_none()).count();
+    let replayed = replay::run(&session.lab.sandbox, &executable, 3 * limit, &mut |entry| {
         is_reached = true;
         let Some(hot) = session.hot.get_mut(entry.site) else { return Next::Quit };
         let (is_first, may_round) = (entry.count == 1, session.options.fp != FpMode::Exact);
@@ -141,15 +160,22 @@ pub fn record_reference(session: &mut Session) -> Result<(), Error> {
             let is_saved = entry.run(&original_trial(role, hot.iterations, limit)).is_ok();
             hot.has_saved_results |= is_first && is_saved;
         }
-        Next::Resume { entry: later[entry.site].filter(|_| is_first && may_round), variant: 0 }
+        let next = later[entry.site].filter(|_| is_first && may_round);
+        unfinished -= usize::from(next.is_none());
+        if unfinished == 0 && known.is_some() { Next::Quit } else { Next::Resume { entry: next, variant: 0 } }
     })?;
     if let Some(failure) = session.failure().filter(|_| !is_reached) {
         return Err(failure.into());
     }
 
+    let reference = known.unwrap_or(replayed);
+    let Some(Original { executable, outcome: first, strict, .. }) = &session.original else { return Ok(()) };
+    let repeats = strict.as_ref().is_some_and(|strict| compare(strict, &reference, Closeness::Exact).is_ok());
     let mut expectation = Expectation { reference, closeness: closeness(session), unstable: None };
-    let Some(Original { executable, outcome: first, .. }) = &session.original else { return Ok(()) };
     let run_again = || {
+        if repeats {
+            return Ok(first.clone());
+        }
         session.status("running the original again");
         session.lab.run(executable, limit)
     };

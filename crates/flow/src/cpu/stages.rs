@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use hotloop_ir::LoopId;
 
 use super::choose::Chooser;
+use super::forecast::Step;
 use super::named::named_loops;
 use super::{Session, design, original, tune};
 use crate::{Error, Event};
@@ -61,12 +62,15 @@ impl Session<'_> {
                 return Ok(());
             }
             super::plain::check_dormant_threads(session)?;
+            session.forecast(Step::Reference);
             session.status("recording the original's results");
             original::record_reference(session)?;
             while session.must_tune {
+                session.forecast(Step::Tuning);
                 tune::tune(session)?;
                 if !session.must_tune {
                     (session.listener)(Event::Task("check".into()));
+                    session.forecast(Step::Check);
                     design::check(session)?;
                 }
             }
@@ -76,8 +80,22 @@ impl Session<'_> {
 
     pub fn ensure_timed(&mut self) -> Result<(), Error> {
         self.advance(Stage::Timed, Self::ensure_tuned, |session| {
-            if session.designs.iter().any(|design| design.rejection.is_none()) { design::time(session) } else { Ok(()) }
+            if session.designs.iter().any(|design| design.rejection.is_none()) {
+                session.forecast(Step::Timing);
+                design::time(session)?;
+            }
+            (session.listener)(Event::TimeLeft(None));
+            Ok(())
         })
+    }
+
+    /// Ends an interrupted search. A design that is checked is judged by the times that are known.
+    pub fn cut_short(&mut self) {
+        self.deadline = Some(hotloop_runner::clock::now());
+        if self.stage == Stage::Tuned {
+            // It fails where that would take a build or a run, and the design then has no speed-up.
+            let _ = design::time(self);
+        }
     }
 
     fn advance(&mut self, stage: Stage, earlier: Work<Self>, work: Work<Self>) -> Result<(), Error> {

@@ -14,9 +14,9 @@ use super::search::{FIRST_CANDIDATE, LEAST_GAIN, Search, Sensitive, Terms};
 use crate::Error;
 
 /// A longer budget is as good as none, and adding it to the time could overflow.
-const LONGEST_BUDGET: Duration = Duration::from_secs(1 << 24);
+pub const LONGEST_BUDGET: Duration = Duration::from_secs(1 << 24);
 /// The part of the budget that is left for timing whole programs.
-const TIMING_SHARE: f64 = 0.35;
+pub const TIMING_SHARE: f64 = 0.35;
 /// A loop that has no verified candidate yet is tried at ever later entries, at most this many.
 const MOST_VISITS: u32 = 14;
 
@@ -64,11 +64,13 @@ pub fn tune(session: &mut Session) -> Result<(), Error> {
             if let Err(error @ (hotloop_runner::Error::Interrupted | hotloop_runner::Error::Io(_))) = ended {
                 return Err(error.into());
             }
-            if let Some(Sensitive(mismatch)) = replay.sensitive {
+            let Replay { progress, sensitive, travel, .. } = replay;
+            session.deadline = session.deadline.map(|deadline| deadline + travel);
+            if let Some(Sensitive(mismatch)) = sensitive {
                 session.forbid_contraction(&mismatch);
                 return Ok(());
             }
-            searches = replay.progress.into_iter().map(|each| each.search).collect();
+            searches = progress.into_iter().map(|each| each.search).collect();
         }
         if harnesses.iter().any(|harness| harness.executable.is_ok()) {
             let tuning = Tuning { compiler, searches };
@@ -129,7 +131,8 @@ pub fn later_entries(session: &Session, hot: &HotLoop) -> Vec<u64> {
     if hot.heat.and_then(Heat::seconds_per_entry) < Some(0.03) {
         later.insert(0, middle - ((middle / 2) | 1));
     }
-    later.retain(|entry| (2..=entries).contains(entry));
+    let (spacing, patience) = (session.original_time().div_f64(entries.max(1) as f64), session.options.budget / 2);
+    later.retain(|entry| (2..=entries).contains(entry) && spacing < patience.max(Duration::from_secs(5)));
     later
 }
 
@@ -140,6 +143,14 @@ struct Replay<'r, 'p> {
     /// Of checking every candidate, and of refining the choice among them.
     ends: [Instant; 2],
     sensitive: Option<Sensitive>,
+    /// The program's own time on its way to the entries, which is not taken from the budget.
+    travel: Duration,
+    departed: Instant,
+}
+
+/// The budget is a limit: a short program does not use it up.
+pub fn refining_time(original: Duration) -> Duration {
+    Duration::from_secs(3) + 6 * original
 }
 
 impl<'r, 'p> Replay<'r, 'p> {
@@ -163,13 +174,19 @@ impl<'r, 'p> Replay<'r, 'p> {
             Progress { is_done, search, later: later_entries(session, hot), visits: 0 }
         };
         let progress = session.hot.iter().zip(searches).enumerate().map(start).collect();
-        // The budget is a limit: a short program does not use it up.
-        let ends = [allowance, allowance.min(Duration::from_secs(3) + 6 * session.original_time())]
-            .map(|time| clock::now() + time);
-        Replay { session, compiler, progress, ends, sensitive: None }
+        let departed = clock::now();
+        let ends = [allowance, allowance.min(refining_time(session.original_time()))].map(|time| departed + time);
+        Replay { session, compiler, progress, ends, sensitive: None, travel: Duration::ZERO, departed }
     }
 
     fn visit(&mut self, entry: &mut Entry) -> Next {
+        self.travel += clock::now() - self.departed;
+        let next = self.search_at(entry);
+        self.departed = clock::now();
+        next
+    }
+
+    fn search_at(&mut self, entry: &mut Entry) -> Next {
         let session = self.session;
         let Some(hot) = session.hot.get(entry.site) else { return Next::Quit };
         let terms = self.terms(entry.site);
@@ -213,12 +230,15 @@ impl<'r, 'p> Replay<'r, 'p> {
         let unfinished = (0..self.progress.len()).filter(|&other| other == site || !self.progress[other].is_done);
         let is_float = &mut |node: Node| matches!(node, Node::Expr(expr) if expr.ty.is_float());
         let (part, now) = (share(site) / unfinished.map(share).sum::<f64>(), clock::now());
-        let [deadline, refining_deadline] = self.ends.map(|end| now + end.saturating_duration_since(now).mul_f64(part));
+        let [deadline, refining_deadline] =
+            self.ends.map(|end| now + (end + self.travel).saturating_duration_since(now).mul_f64(part));
+        let hot = &session.hot[site];
         Terms {
             tolerances: session.options.terms().tolerances(),
-            is_contracted: session.is_contracted && session.hot[site].has_node(is_float),
-            has_saved_results: session.is_contracted && session.hot[site].has_saved_results,
-            has_whole_results: session.hot[site].has_whole_results,
+            is_contracted: session.is_contracted && hot.has_node(is_float),
+            has_saved_results: session.is_contracted && hot.has_saved_results,
+            has_whole_results: hot.has_whole_results,
+            known_seconds: hot.heat.and_then(Heat::seconds_per_entry).filter(|_| hot.is_vast && hot.has_whole_results),
             cores: session.lab.machine.threads,
             deadline,
             refining_deadline,

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use hotloop_ir::{LoopId, Program};
 
-use crate::{Builder, Compiler, Error, Executable, Family, Recipe, Result, Runtime, Sandbox, Tree, paths};
+use crate::{Builder, Compiler, Error, Executable, Family, Outcome, Recipe, Result, Runtime, Sandbox, Tree, paths};
 use locate::Locator;
 use recording::Recording;
 
@@ -59,27 +59,27 @@ pub fn profile(
     sandbox: &Sandbox,
     limit: Duration,
 ) -> Result<Profile> {
-    let profile = survey(program, tree, compiler, builder, sandbox, limit)?;
+    let profile = survey(program, Recipe::new(compiler, tree), builder, sandbox, limit)?.0;
     profile.too_quick.clone().map_or(Ok(profile), Err)
 }
 
-/// Likewise, for a run of any length.
+/// Likewise, for a run of any length, with what the run left.
 pub fn survey(
     program: &Program,
-    tree: &Tree,
-    compiler: &Compiler,
+    recipe: Recipe,
     builder: &Builder,
     sandbox: &Sandbox,
     limit: Duration,
-) -> Result<Profile> {
+) -> Result<(Profile, Outcome)> {
+    let tree = recipe.tree;
     let tiny = counters::tiny_loops(program);
     // Threads would race for the counters.
     let is_threaded = tree.all_flags().any(|flag| flag.starts_with("-fopenmp") || flag == "-pthread");
     let mut tree_built = tree.edited(&if is_threaded { Vec::new() } else { counters::edits(program, &tiny) })?;
     // Counters do not compile everywhere, as where a `goto` enters a loop. The samples need none.
-    let executable = build(program, &tree_built, compiler, builder).or_else(|_| {
+    let executable = build(program, &tree_built, &recipe, builder).or_else(|_| {
         tree_built = tree.clone();
-        build(program, tree, compiler, builder)
+        build(program, tree, &recipe, builder)
     })?;
 
     let path = sandbox.mailbox().join("profile");
@@ -105,10 +105,10 @@ pub fn survey(
         facts.entries = Some(entries);
         facts.trip_count = Some(trips as f64 / entries as f64);
     }
-    Ok(Profile { elapsed: outcome.elapsed, loops, too_quick })
+    Ok((Profile { elapsed: outcome.elapsed, loops, too_quick }, outcome))
 }
 
-fn build(program: &Program, tree: &Tree, compiler: &Compiler, builder: &Builder) -> Result<Executable> {
+fn build(program: &Program, tree: &Tree, recipe: &Recipe, builder: &Builder) -> Result<Executable> {
     let mut tree = tree.clone();
     tree.add(TALLY_HEADER, include_str!("../runtime/hotloop_tally.h"));
     tree.link_flags.retain(|flag| flag != "-Wl,-s");
@@ -116,9 +116,9 @@ fn build(program: &Program, tree: &Tree, compiler: &Compiler, builder: &Builder)
     let text = format!("#define HOTLOOP_LOOPS {}\n{}", program.loops.len(), include_str!("../runtime/sampler.c"));
     let flags = ["-g1", "-w", "-fasynchronous-unwind-tables", "-include", TALLY_HEADER];
     // Functions that GCC merges would all get the lines of one.
-    let unmerged = (compiler.family == Family::Gcc).then_some("-fno-ipa-icf");
+    let unmerged = (recipe.compiler.family == Family::Gcc).then_some("-fno-ipa-icf");
     builder.build(
-        &Recipe::new(compiler, &tree)
+        &Recipe { tree: &tree, ..recipe.clone() }
             .flags(flags)
             .flags(unmerged)
             .pinned()

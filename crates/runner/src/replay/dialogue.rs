@@ -128,7 +128,7 @@ impl<'s> Dialogue<'s> {
                     Some(stem) => saved_files(self.folder, |name| name.strip_prefix(SAVED[stem]) == Some(site))?,
                     None => Parcel::default(),
                 };
-                let was_starved = ["(Killed)", "(Terminated)", "no memory"].iter().any(|sign| line.contains(sign));
+                let was_starved = ["(Terminated)", "no memory"].iter().any(|sign| line.contains(sign));
                 (Step::Line(line, time, saved), !was_starved)
             }
             Ok(Reply::Ended(ended)) => {

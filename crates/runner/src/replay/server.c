@@ -123,6 +123,10 @@ static void start_trial(void) {
   is_trial = 1;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+  /* What a trial prints is no part of the program's output. */
+  int nowhere = syscall(SYS_openat, AT_FDCWD, "/dev/null", O_WRONLY);
+  dup2(nowhere, STDOUT_FILENO);
+  dup2(nowhere, STDERR_FILENO);
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, NULL);
@@ -205,6 +209,8 @@ static void reply_after(pid_t child) {
     fprintf(replies, "done %d %.9e %.9e %s\n", report->was_rewritten, report->seconds, report->comparison.error,
             report->comparison.mismatch);
   else if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) fprintf(replies, "failed it ran for too long\n");
+  else if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
+    fprintf(replies, "failed it was killed, perhaps as there was no memory left\n");
   else if (WIFSIGNALED(status)) fprintf(replies, "failed it crashed (%s)\n", strsignal(WTERMSIG(status)));
   else fprintf(replies, "failed %s\n", child < 0 ? "there was no memory for a copy of the program" : "it exited");
 }
