@@ -150,8 +150,8 @@ fn notes(outcome: &Outcome, design: &DesignResult) -> Vec<String> {
         "It is proved for the macros' present values{generated}. To change those, undo it and optimize again."
     ));
     let shared = program.shared.iter().filter(|path| design.changes.contains_key(*path));
-    notes.extend(shared.map(|path| {
-        format!("Other programs may include {path}. It is not proved for their macros or template arguments.")
-    }));
+    notes.extend(
+        shared.map(|path| format!("Other programs may include {path}. It is proved only for this one's macros.")),
+    );
     notes
 }

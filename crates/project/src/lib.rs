@@ -59,6 +59,8 @@ pub struct Project {
     pub place: Place,
     /// What the user should know, as sentences.
     pub notes: Vec<String>,
+    /// What else the build compiles.
+    others: Vec<Compilation>,
 }
 
 impl Build {
@@ -115,6 +117,7 @@ impl Build {
             notes.push("The build does not show its link, so name any libraries with -l and -L.".into());
         }
         let mut project = Project::new(&linked.compilations, shared, self.place, notes)?;
+        project.others = sharing::foreign(&self.graph, &linked).cloned().collect();
         let is_new = |flag: &&Vec<String>| flag.len() > 1 || !project.settings.flags.contains(&flag[0]);
         project.settings.link_flags = linked.flags.iter().filter(is_new).flatten().cloned().collect();
         Ok(project)
@@ -139,6 +142,16 @@ impl Build {
 }
 
 impl Project {
+    /// The sources outside the program that may include the header of this real path, each with how it is read.
+    pub fn other_users_of(&self, header: &Path) -> Result<Vec<(PathBuf, Settings)>> {
+        let users = self.others.iter().filter(|other| sharing::with_headers([*other].into_iter()).contains(header));
+        let read = |other: &Compilation| {
+            let (folder, flags) = (self.place.top().into(), other.flags_from(&self.place)?.concat());
+            Ok((self.place.shortened(&other.source), Settings { folder, flags, ..Settings::default() }))
+        };
+        users.map(read).collect()
+    }
+
     /// A sentence, if no source is optimised by its own flags or by `shared` ones.
     pub fn lack_of_optimisation(&self, shared: &[String]) -> Option<String> {
         let mut flags = self.settings.own_flags.values().flatten().chain(shared);
@@ -154,6 +167,6 @@ impl Project {
         let (folder, stands_for) = (place.top().into(), Some(place.outward(place.top())));
         let settings = Settings { folder, stands_for, flags, own_flags, shared, ..Settings::default() };
         let compiler = compiled.first().map(|it| place.outward_text(it.compiler.as_os_str())).transpose()?;
-        Ok(Project { sources, settings, compiler: compiler.unwrap_or_default(), place, notes })
+        Ok(Project { sources, settings, compiler: compiler.unwrap_or_default(), place, notes, others: Vec::new() })
     }
 }

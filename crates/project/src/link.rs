@@ -82,13 +82,20 @@ impl<'g> Linked<'g> {
     }
 }
 
+fn is_openmp_library(path: &Path) -> bool {
+    path.file_name()
+        .is_some_and(|name| ["libgomp.", "libomp."].iter().any(|it| name.as_encoded_bytes().starts_with(it.as_bytes())))
+}
+
 /// A relative path has the file copied into each design's folder.
 fn file_word(path: &Path, place: &Place) -> Result<String> {
     if !path.exists() {
         let name = place.shortened(path);
         return Err(Error::Refused(format!("the link needs {}, which is missing; build once first", name.display())));
     }
-    let path = if place.is_lasting(path) { place.outward(path) } else { Path::new(".").join(place.shortened(path)) };
+    let is_copied =
+        !place.is_lasting(path) || (place.is_generated(path) && path.extension().is_some_and(|it| it == "o"));
+    let path = if is_copied { Path::new(".").join(place.shortened(path)) } else { place.outward(path) };
     utf8(path.as_os_str())
 }
 
@@ -155,6 +162,8 @@ impl<'g, 'p> Walk<'g, 'p> {
             }
             Some(Product::Library(link)) => self.link(link, Standing { is_optional: false, is_in_library: true })?,
             None if is_object => self.add(path.into(), None, standing),
+            // Another compiler has another library.
+            None if is_openmp_library(path) => self.flags.push(vec!["-fopenmp".into()]),
             None => self.flags.push(vec![file_word(path, self.place)?]),
         }
         Ok(())

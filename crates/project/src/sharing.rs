@@ -12,7 +12,6 @@ use crate::link::Linked;
 
 /// By their real paths: the sources of libraries and of other programs, with their headers.
 pub fn shared_files(graph: &Graph, program: &Link, linked: &Linked) -> BTreeSet<PathBuf> {
-    let is_own = |it: &Compilation| linked.compilations.iter().any(|own| std::ptr::eq(*own, it));
     let others = graph.programs.iter().filter(|other| other.output != program.output);
     let parts = others.flat_map(|other| other.parts.iter().map(move |part| (part, other.step)));
     let objects = parts.filter_map(|(part, step)| match part {
@@ -20,8 +19,12 @@ pub fn shared_files(graph: &Graph, program: &Link, linked: &Linked) -> BTreeSet<
         _ => None,
     });
     let linked_elsewhere = objects.filter_map(|it| if let Product::Object(it) = it { Some(it) } else { None });
-    let foreign = graph.compilations().filter(|it| !is_own(it));
-    with_headers(foreign.chain(linked_elsewhere).chain(linked.of_libraries.iter().copied()))
+    with_headers(foreign(graph, linked).chain(linked_elsewhere).chain(linked.of_libraries.iter().copied()))
+}
+
+/// What the build compiles for anything else than this program.
+pub fn foreign<'g>(graph: &'g Graph, linked: &Linked) -> impl Iterator<Item = &'g Compilation> {
+    graph.compilations().filter(|it| linked.compilations.iter().all(|own| !std::ptr::eq(*own, *it)))
 }
 
 /// The real paths of the sources, and of all that they may include under any `#if`.

@@ -9,7 +9,8 @@ use std::path::Path;
 use bstr::{BString, ByteSlice};
 use hotloop_ir::print::{self, Needs};
 use hotloop_ir::{FunctionId, Language, LoopId, Program};
-use hotloop_source::{Edit, FileId, Span};
+use hotloop_source::lex::tokens;
+use hotloop_source::{Edit, File, FileId, Span};
 
 pub use math::{EXACT_VECTOR_MATH, VECTOR_MATH, math_header};
 use preamble::Preamble;
@@ -125,23 +126,17 @@ pub fn missing_support(program: &Program, site: LoopId, mut support: Support) ->
 }
 
 /// `text` with each OpenMP directive under an `#if`, so that no compiler sees one that it would ignore.
-pub fn with_conditional_directives(text: &[u8]) -> BString {
-    let (mut wrapped, mut is_inside) = (Vec::new(), false);
-    for line in text.lines_with_terminator() {
-        let (code, newline) = (line.trim_ascii(), if line.ends_with(b"\r\n") { "\r\n" } else { "\n" });
-        let indentation = &line[..line.len() - line.trim_ascii_start().len()];
-        if code.starts_with(b"#pragma omp ") {
-            is_inside = true;
-            wrapped.extend(
-                [indentation, format!("#if defined _OPENMP || defined {OPENMP_MACRO}{newline}").as_bytes()].concat(),
-            );
-        }
-        wrapped.extend(line);
-        if !code.ends_with(b"\\") && std::mem::take(&mut is_inside) {
-            wrapped.extend([indentation, b"#endif", newline.as_bytes()].concat());
-        }
+pub fn with_conditional_directives(text: &[u8], file: &File) -> BString {
+    let (mut wrapped, mut copied) = (Vec::new(), 0);
+    for directive in tokens(text, 0).filter(|token| token.text.starts_with(b"#pragma omp ")) {
+        let before = &text[copied..directive.range.start];
+        let margin = &before[before.rfind_not_byteset(" \t").map_or(0, |at| at + 1)..];
+        let line = &[file.newline().as_bytes(), margin].concat();
+        let condition = format!("#if defined _OPENMP || defined {OPENMP_MACRO}");
+        wrapped.extend([before, condition.as_bytes(), line, directive.text, line, b"#endif"].concat());
+        copied = directive.range.end;
     }
-    wrapped.into()
+    [&wrapped, &text[copied..]].concat().into()
 }
 
 /// Whether it is one that an applied design has left among the user's files.

@@ -44,7 +44,7 @@ pub fn findings(session: &Session, name: &str) -> Result<Findings, Error> {
         notes.push("The program ends too quickly to time, so no loop is tuned for the CPU.".into());
     }
     let enables_openmp = design.is_some_and(|design| design.flags.iter().any(|flag| flag == "-fopenmp"));
-    if enables_openmp && session.program.loops.iter().any(|site| site.has_openmp) {
+    if enables_openmp && super::plain::dormant_directives(session).next().is_some() {
         notes.push("The design's -fopenmp also turns on the program's own OpenMP directives, as they are.".into());
     }
     let design = design.map(|design| describe(session, design, name)).transpose()?;

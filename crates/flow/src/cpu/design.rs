@@ -182,7 +182,7 @@ fn assemble(session: &Session, compiler: usize, picks: Picks) -> Result<Design, 
     };
     let rewrites: Vec<_> = picks.iter().map(render).collect();
     let flags = session.design_flags(compiler);
-    let lasting = |id, text| macros::confined(session, id, plain::portable(session, &flags, text));
+    let lasting = |id, text| macros::confined(session, id, plain::portable(session, &flags, id, text));
     let edits = rewrites.iter().map(|(id, rewrite)| Edit::new(session.program[*id].span, lasting(*id, &rewrite.text)));
     let supports: Vec<_> = rewrites.iter().map(|(id, rewrite)| (*id, &rewrite.support)).collect();
     let (tree, changes) = session.lab.edited(session.program, edits.collect(), &supports)?;

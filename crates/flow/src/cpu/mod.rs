@@ -6,6 +6,7 @@ mod contest;
 mod design;
 mod forecast;
 mod harness;
+mod instances;
 mod lab;
 mod macros;
 mod named;

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use bstr::{BString, ByteSlice};
+use hotloop_ir::LoopId;
 use hotloop_source::{Pragma, enables_openmp};
 use hotloop_transform::support::{OPENMP_MACRO, is_own_header, with_conditional_directives};
 
@@ -14,19 +15,24 @@ use crate::judge::failure_clause;
 /// The design of a longer program is only built, as it would run no faster than the original.
 const LONGEST_RUN: Duration = Duration::from_secs(20);
 
+/// The program's own OpenMP directives in sources that are compiled without OpenMP.
+pub fn dormant_directives<'s>(session: &'s Session) -> impl Iterator<Item = &'s Pragma> {
+    let model = session.source.model();
+    let lacks_openmp = |unit| !model.own_flags(unit).iter().chain(&session.options.flags).any(|it| enables_openmp(it));
+    model.pragmas().iter().filter(move |pragma| {
+        pragma.is_openmp()
+            && model.units().iter().any(|unit| unit.files.contains(&pragma.span.file) && lacks_openmp(unit))
+    })
+}
+
 /// A design's -fopenmp would turn on the program's own threads, and leave it with its code for just one.
 pub fn check_dormant_threads(session: &Session) -> Result<(), Error> {
     let model = session.source.model();
-    let is_dormant = |pragma: &&Pragma| {
-        let mut units = model.units().iter().filter(|unit| unit.files.contains(&pragma.span.file));
-        let lacks_openmp =
-            |unit| !model.own_flags(unit).iter().chain(&session.options.flags).any(|it| enables_openmp(it));
-        pragma.is_openmp() && pragma.words().any(|word| word == "parallel") && units.any(lacks_openmp)
-    };
+    let starts_threads = |pragma: &&Pragma| pragma.words().any(|word| word == "parallel");
     let mentions = |word: &str| {
         model.files().iter().any(|(_, file)| !is_own_header(file.bytes()) && file.bytes().contains_str(word))
     };
-    match model.pragmas().iter().find(is_dormant).filter(|_| mentions("_OPENMP") && mentions("omp_")) {
+    match dormant_directives(session).find(starts_threads).filter(|_| mentions("_OPENMP") && mentions("omp_")) {
         Some(pragma) => Err(Error::Refused(format!(
             "{} is an OpenMP directive, and the program has other code for builds without OpenMP, as this one is\nA \
              design would mix the two. Add -fopenmp to your flags.",
@@ -37,13 +43,14 @@ pub fn check_dormant_threads(session: &Session) -> Result<(), Error> {
 }
 
 /// A rewritten loop's text, for a design that adds `flags`.
-pub fn portable(session: &Session, flags: &[String], text: &BString) -> BString {
+pub fn portable(session: &Session, flags: &[String], site: LoopId, text: &BString) -> BString {
     // -Wall warns of a directive where OpenMP is off, and g++ 12 lets no pragma silence that.
     let is_strict = session.lab.tree.all_flags().any(|flag| flag == "-Werror" || flag == "-Werror=unknown-pragmas");
     // Directives and `hotloop_threads.h` must agree on whether there are threads, whichever flags the user takes over.
     let hides_macro = flags.iter().any(|flag| flag.strip_prefix("-D") == Some(OPENMP_MACRO));
     let adds_openmp = flags.iter().any(|flag| flag == "-fopenmp");
-    if adds_openmp && (is_strict || hides_macro) { with_conditional_directives(text) } else { text.clone() }
+    let file = &session.program.files[session.program[site].span.file];
+    if adds_openmp && (is_strict || hides_macro) { with_conditional_directives(text, file) } else { text.clone() }
 }
 
 /// What goes wrong if the user's build takes a winning design and not its flags, as a clause.

@@ -47,6 +47,7 @@ impl Session<'_> {
             let Session { analyzer, options, heats, lab, .. } = &*session;
             let chooser = Chooser { analyzer, options, heats, machine: lab.machine };
             (session.hot, session.loops) = chooser.choose(session.named.as_ref());
+            super::instances::spare_foreign_instances(session)?;
             for hot in &session.hot {
                 let names: Vec<&str> = hot.candidates.iter().map(|candidate| &*candidate.name).collect();
                 session.detail(format!("{} has the candidates {}", session.place(hot.id), names.join(", ")));

@@ -37,6 +37,19 @@ fn each_entry_has_its_own_flags_and_folder() {
 }
 
 #[test]
+fn a_template_that_another_program_has_otherwise_is_left_alone() {
+    let header = "template <class T, int N> void halve(T *a) { for (int i = 0; i < N; i++) a[i] /= 2; }\n";
+    let main = |n| format!("#include \"halve.h\"\nint a[64];\nint main() {{ halve<int, {n}>(a); }}\n");
+    let folder = Folder::with(&[("halve.h", header.as_bytes())]);
+    let sources = [("app.cpp", 64), ("like.cpp", 64), ("other.cpp", 32)];
+    sources.iter().for_each(|&(name, n)| folder.write(name, main(n)));
+    let entries = sources.map(|(name, _)| json!({"directory": ".", "arguments": ["g++", "-O2", "-c", name]}));
+    folder.write("compile_commands.json", json!(entries).to_string());
+    let summary = folder.hotloop("optimize -p . --program app --function halve -o out").result();
+    assert_mentions(&summary, &["left alone: other.cpp uses this template with other arguments", "-l and -L"]);
+}
+
+#[test]
 fn cmakes_links_are_followed_and_a_library_is_proved_for_any_caller() {
     let lists = "cmake_minimum_required(VERSION 3.16)\nproject(demo C)\nadd_library(work STATIC work.c)\n\
                  add_executable(apart apart.c)\nadd_executable(overlap overlap.c)\n\
