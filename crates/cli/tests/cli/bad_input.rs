@@ -66,7 +66,7 @@ fn names_of_things_that_do_not_exist() {
 
 #[test]
 fn wrong_usage() {
-    check("", "optimize", 2, &["<SOURCES>"]);
+    check("", "optimize", 2, &["SOURCES", "-p BUILD_DIR"]);
     check("", "optimize a.c --fp sloppy", 2, &["exact, reorder, fast"]);
     check("", "optimize a.c --target abacus", 2, &["auto, cpu"]);
     check("", "optimize a.c --budget soon", 2, &["such as 30s"]);

@@ -7,7 +7,7 @@ use std::path::Path;
 use hotloop_ir::LoopId;
 use hotloop_project::Project;
 use hotloop_runner::paths::real;
-use hotloop_source::{Model, NodeId, NodeKind, Span};
+use hotloop_source::{Model, NodeKind, Span};
 
 use super::Session;
 
@@ -29,41 +29,27 @@ pub fn spare_foreign_instances(session: &mut Session) -> Result<(), crate::Error
 
 fn objection(project: &Project, model: &Model, span: Span) -> Result<Option<String>, crate::Error> {
     let header = real(&model.files().folder().join(model.files().path(span)));
-    let is_in_instance =
-        |node| model.ancestors(node).any(|it| model[it].declaration.as_ref().is_some_and(|it| it.pattern.is_some()));
-    if !copies(model, &header, span.start).any(is_in_instance) {
+    let own = instances(model, &header, span.start);
+    if own.is_empty() {
         return Ok(None);
     }
-    let own = instances(model, &header, span.start);
+    let is_known = |instance: &Option<String>| instance.is_some() && own.contains(instance);
     for (source, settings) in project.other_users_of(&header).map_err(|why| crate::Error::Refused(why.to_string()))? {
-        let name = source.display();
-        match Model::parse_by(std::slice::from_ref(&source), &settings) {
-            Ok(other) if instances(&other, &header, span.start).is_subset(&own) => {}
-            Ok(_) => return Ok(Some(format!("{name} uses this template with other arguments"))),
-            Err(_) => {
-                return Ok(Some(format!("{name} may use this template with other arguments, and can't be parsed")));
-            }
+        let other = Model::parse_by(std::slice::from_ref(&source), &settings);
+        if !other.is_ok_and(|other| instances(&other, &header, span.start).iter().all(is_known)) {
+            return Ok(Some(format!("{} may use this template with other arguments", source.display())));
         }
     }
     Ok(None)
 }
 
-/// The nodes of the loop that starts at `start` in the file whose real path is `header`.
-fn copies<'m>(model: &'m Model, header: &Path, start: u32) -> impl Iterator<Item = NodeId> + use<'m> {
+/// Those that hold the loop at `start` in the file whose real path is `header`, by their names across units, if any.
+fn instances(model: &Model, header: &Path, start: u32) -> BTreeSet<Option<String>> {
     let files = model.files();
     let file = files.iter().find(|(_, file)| real(&files.folder().join(&file.path)) == header).map(|(id, _)| id);
-    let is_there = move |span: Span| Some(span.file) == file && span.start == start;
-    model.node_ids().filter(move |&node| model[node].kind.is_loop() && model[node].span.is_some_and(is_there))
-}
-
-/// Each by what tells apart the functions around it.
-fn instances(model: &Model, header: &Path, start: u32) -> BTreeSet<Vec<String>> {
-    let identity = |function: NodeId| {
-        let declared = model.declared(function);
-        let ty = model[function].ty.map_or("", |ty| &model[ty].spelling);
-        declared.link_name.clone().unwrap_or_else(|| format!("{}{ty}", declared.qualifier))
-    };
-    let around =
-        |node| model.ancestors(node).filter(|&it| model[it].kind == NodeKind::Function).map(identity).collect();
-    copies(model, header, start).map(around).collect()
+    let is_there = |span: Span| Some(span.file) == file && span.start == start;
+    let loops = model.node_ids().filter(|&node| model[node].kind.is_loop() && model[node].span.is_some_and(is_there));
+    let outermost = |node| model.ancestors(node).filter(|&outer| model[outer].kind == NodeKind::Function).last();
+    let functions = loops.filter_map(|node| model[outermost(node)?].declaration.as_ref());
+    functions.filter(|function| function.pattern.is_some()).map(|function| function.link_name.clone()).collect()
 }

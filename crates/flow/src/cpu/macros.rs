@@ -48,7 +48,7 @@ fn directives(text: &[u8]) -> impl Iterator<Item = (&[u8], Vec<&[u8]>)> {
     })
 }
 
-fn names_in<'t>(text: &'t [u8], is_wanted: impl Fn(&[u8]) -> bool) -> impl Iterator<Item = &'t [u8]> {
+fn names_in(text: &[u8], is_wanted: impl Fn(&[u8]) -> bool) -> impl Iterator<Item = &[u8]> {
     directives(text).filter(move |(keyword, _)| is_wanted(keyword)).flat_map(|(_, words)| words)
 }
 

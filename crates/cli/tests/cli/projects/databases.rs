@@ -46,7 +46,7 @@ fn a_template_that_another_program_has_otherwise_is_left_alone() {
     let entries = sources.map(|(name, _)| json!({"directory": ".", "arguments": ["g++", "-O2", "-c", name]}));
     folder.write("compile_commands.json", json!(entries).to_string());
     let summary = folder.hotloop("optimize -p . --program app --function halve -o out").result();
-    assert_mentions(&summary, &["left alone: other.cpp uses this template with other arguments", "-l and -L"]);
+    assert_mentions(&summary, &["left alone: other.cpp may use this template with other arguments", "-l and -L"]);
 }
 
 #[test]
