@@ -60,7 +60,13 @@ fn replay(compiler: &Compiler, endings: &[&str], visit: &mut dyn FnMut(&mut Entr
     let mut program = Program::default();
     let file = program.files.add(File::new(folder.path().join("subject.c"), text.into()));
     let language = Language::C(2017);
-    program.units.push(Unit { main_file: file, files: vec![file], language, macros: Default::default() });
+    program.units.push(Unit {
+        own_flags: Vec::new(),
+        main_file: file,
+        files: vec![file],
+        language,
+        macros: Default::default(),
+    });
     let site = Site {
         number: 3,
         span: Span { file, start, end: start + LOOP.len() as u32 },
