@@ -143,7 +143,7 @@ fn unverified(search: &Search) -> String {
 }
 
 fn left_alone(session: &Session, design: Option<&Design>, index: usize) -> Option<String> {
-    if session.stage < Stage::Tuned || (design.is_some_and(|it| it.contest.is_none() && it.rejection.is_none())) {
+    if session.stage < Stage::Tuned {
         return Some("the search was interrupted".into());
     }
     if let Some((_, reason)) = design.and_then(|design| design.dropped.iter().find(|(other, _)| *other == index)) {

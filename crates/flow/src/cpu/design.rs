@@ -205,6 +205,7 @@ fn assemble(session: &Session, compiler: usize, picks: Picks) -> Result<Design, 
 pub fn time(session: &mut Session) -> Result<(), Error> {
     let mut designs = std::mem::take(&mut session.designs);
     let timed = rank(session, &mut designs);
+    // They outlast an interruption.
     session.designs = designs;
     timed
 }

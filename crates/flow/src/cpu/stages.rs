@@ -90,12 +90,12 @@ impl Session<'_> {
         })
     }
 
-    /// Ends an interrupted search. A design that is checked is judged by the times that are known.
+    /// Ends an interrupted search. A design stays if it can be judged with no further build or run, which a project's
+    /// never can, as it is yet to be tried without its flags.
     pub fn cut_short(&mut self) {
         self.deadline = Some(hotloop_runner::clock::now());
-        if self.stage == Stage::Tuned {
-            // It fails where that would take a build or a run, and the design then has no speed-up.
-            let _ = design::time(self);
+        if self.stage < Stage::Tuned || self.options.project.is_some() || self.ensure_timed().is_err() {
+            (self.stage, self.designs) = (Stage::Fresh, Vec::new());
         }
     }
 
