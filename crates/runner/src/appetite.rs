@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::path::Path;
+use std::time::SystemTime;
 
 use bytesize::ByteSize;
 use nix::sys::signal::{Signal, kill};
@@ -15,6 +16,7 @@ const LIMIT_VARIABLE: &str = "HOTLOOP_MEMORY_LIMIT";
 pub struct Appetite<'a> {
     /// All that the run writes is under this folder.
     files: &'a Path,
+    start: SystemTime,
     /// The bytes that were free at the start.
     memory: u64,
     disk: u64,
@@ -33,7 +35,15 @@ impl<'a> Appetite<'a> {
         let most_memory = given.transpose()?.unwrap_or(memory);
         // The files of several runs are held in memory, to be compared.
         let most_written = most_memory.min(memory / 4).min(disk / 10 * 9);
-        Ok(Appetite { files, memory, disk, most_memory, most_written, has_killed: Cell::new(false) })
+        Ok(Appetite {
+            files,
+            start: SystemTime::now(),
+            memory,
+            disk,
+            most_memory,
+            most_written,
+            has_killed: Cell::new(false),
+        })
     }
 
     /// Kills only the process that takes too much, so that a harness outlives its trial.
@@ -48,7 +58,7 @@ impl<'a> Appetite<'a> {
             }
         }
         let has_fallen = self.disk.saturating_sub(free_disk(self.files)) > self.most_written;
-        match has_fallen && bytes_under(self.files) > self.most_written {
+        match has_fallen && bytes_written(self.files, self.start) > self.most_written {
             true => Err(Error::TooMuchWritten(ByteSize(self.most_written).display().si().to_string())),
             false => Ok(()),
         }
@@ -75,9 +85,10 @@ fn free_disk(path: &Path) -> u64 {
     nix::sys::statvfs::statvfs(path).map_or(u64::MAX, |it| it.blocks_available().saturating_mul(it.fragment_size()))
 }
 
-fn bytes_under(folder: &Path) -> u64 {
+fn bytes_written(folder: &Path, since: SystemTime) -> u64 {
     let entries = walkdir::WalkDir::new(folder).into_iter().flatten();
-    entries.flat_map(|entry| entry.metadata()).map(|facts| facts.len()).sum()
+    let facts = entries.flat_map(|entry| entry.metadata());
+    facts.filter(|facts| facts.modified().is_ok_and(|time| time >= since)).map(|facts| facts.len()).sum()
 }
 
 struct Member {

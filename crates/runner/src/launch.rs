@@ -41,8 +41,8 @@ pub struct Launch {
 pub enum Streams {
     /// No input, and both outputs in [`Ended::log`].
     Log,
-    /// Without a file for stdin, reading it is an error. The outputs' folder holds all else that the program writes.
-    Files { stdin: Option<OsString>, outputs: [OsString; 2] },
+    /// Without a file for stdin, reading it is an error. The program's own files are under `root`.
+    Files { stdin: Option<OsString>, outputs: [OsString; 2], root: OsString },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -110,8 +110,9 @@ impl Launch {
         };
         match &self.streams {
             Streams::Log => with_log(&mut command, &watch),
-            Streams::Files { stdin, outputs } => {
-                with_files(&mut command, stdin.as_deref().map(Path::new), outputs.each_ref().map(Path::new), &watch)
+            Streams::Files { stdin, outputs, root } => {
+                let (stdin, outputs) = (stdin.as_deref().map(Path::new), outputs.each_ref().map(Path::new));
+                with_files(&mut command, stdin, outputs, &Appetite::new(root.as_ref())?, &watch)
             }
         }
     }
@@ -131,9 +132,14 @@ fn with_log(command: &mut Command, watch: Watch) -> Result<Ended> {
     Ok(Ended { ending, elapsed, log: String::from_utf8_lossy(&log).into_owned() })
 }
 
-fn with_files(command: &mut Command, stdin: Option<&Path>, outputs: [&Path; 2], watch: Watch) -> Result<Ended> {
+fn with_files(
+    command: &mut Command,
+    stdin: Option<&Path>,
+    outputs: [&Path; 2],
+    appetite: &Appetite,
+    watch: Watch,
+) -> Result<Ended> {
     let [stdout, stderr] = outputs.map(|path| File::create(path).map_err(Error::io("create", path)));
-    let appetite = Appetite::new(crate::paths::folder_of(outputs[0]))?;
     let bait = Bait::new().map_err(Error::io("open", Path::new("a pipe")))?;
     let stdin: Stdio = match stdin {
         Some(path) => File::open(path).map_err(Error::io("read", path))?.into(),

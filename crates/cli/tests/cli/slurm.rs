@@ -69,9 +69,7 @@ fn in_background(mut command: Command) -> Child {
 }
 
 fn ended(child: Child) -> Ran {
-    let output = child.wait_with_output().unwrap();
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Ran { status: output.status.code(), stdout, stderr }
+    child.wait_with_output().unwrap().into()
 }
 
 #[test]

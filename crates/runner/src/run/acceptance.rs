@@ -45,7 +45,11 @@ impl Sandbox {
         paths::write(&stdin, &outcome.stdout)?;
         let (mut command, folder) = (Command::new("sh"), stage.copy_of(&self.home));
         command.args(["-c", line]).envs(self.environment.iter().cloned()).env("PWD", &folder).current_dir(&folder);
-        let streams = Streams::Files { stdin: Some(stdin.into()), outputs: [&stdout, &stderr].map(Into::into) };
+        let streams = Streams::Files {
+            stdin: Some(stdin.into()),
+            outputs: [&stdout, &stderr].map(Into::into),
+            root: stage.root().into(),
+        };
         let ended = Launch::new(&command, streams, limit).perform(&mut || Ok(()));
         stage.reset(&mut |_, _| Ok(()))?;
         let ending = ended?.ending;

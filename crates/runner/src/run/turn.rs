@@ -65,8 +65,9 @@ impl<'s> Turn<'s> {
         command.envs(sandbox.environment.iter().cloned());
         command.env("PWD", &folder).env("HOTLOOP_ROOT", stage.root()).envs(environment.iter().copied());
         let outputs = ["stdout", "stderr"].map(|name| scratch.join(name).into());
-        let mut launch =
-            Launch::new(&command, Streams::Files { stdin: sandbox.stdin.clone().map(Into::into), outputs }, limit);
+        let streams =
+            Streams::Files { stdin: sandbox.stdin.clone().map(Into::into), outputs, root: stage.root().into() };
+        let mut launch = Launch::new(&command, streams, limit);
         if executable.launcher.is_empty() {
             launch.name = "./program".into();
         }
