@@ -67,7 +67,8 @@ impl Lab {
         let (includes, headers) = gather(program, supports);
         let mut changes = Changes { edits: [includes, edits].concat(), new_files: Vec::new() };
         let mut tree = self.tree.edited(&changes.edits)?;
-        for header in headers {
+        for mut header in headers {
+            header.text = super::warnings::quiet_header(&self.tree, &program.files[header.beside], header.text);
             let path = program.files[header.beside].path.with_file_name(header.name);
             changes.new_files.push((path, header.text.clone()));
             tree.add_beside(header.beside, header.name, header.text);

@@ -16,6 +16,7 @@ mod plain;
 mod search;
 mod stages;
 mod tune;
+mod warnings;
 mod workloads;
 
 use std::collections::{BTreeMap, BTreeSet};

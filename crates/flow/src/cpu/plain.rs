@@ -7,8 +7,8 @@ use hotloop_ir::LoopId;
 use hotloop_source::{Pragma, enables_openmp};
 use hotloop_transform::support::{OPENMP_MACRO, is_own_header, with_conditional_directives};
 
-use super::Session;
 use super::design::Design;
+use super::{Session, warnings};
 use crate::Error;
 use crate::judge::failure_clause;
 
@@ -45,12 +45,13 @@ pub fn check_dormant_threads(session: &Session) -> Result<(), Error> {
 /// A rewritten loop's text, for a design that adds `flags`.
 pub fn portable(session: &Session, flags: &[String], site: LoopId, text: &BString) -> BString {
     // -Wall warns of a directive where OpenMP is off, and g++ 12 lets no pragma silence that.
-    let is_strict = session.lab.tree.all_flags().any(|flag| flag == "-Werror" || flag == "-Werror=unknown-pragmas");
+    let is_strict = warnings::are_errors(&session.lab.tree);
     // Directives and `hotloop_threads.h` must agree on whether there are threads, whichever flags the user takes over.
     let hides_macro = flags.iter().any(|flag| flag.strip_prefix("-D") == Some(OPENMP_MACRO));
     let adds_openmp = flags.iter().any(|flag| flag == "-fopenmp");
-    let file = &session.program.files[session.program[site].span.file];
-    if adds_openmp && (is_strict || hides_macro) { with_conditional_directives(text, file) } else { text.clone() }
+    let (files, span) = (&session.program.files, session.program[site].span);
+    let text = warnings::quiet_loop(&session.lab.tree, files, span, text.clone());
+    if adds_openmp && (is_strict || hides_macro) { with_conditional_directives(&text, &files[span.file]) } else { text }
 }
 
 /// What goes wrong if the user's build takes a winning design and not its flags, as a clause.

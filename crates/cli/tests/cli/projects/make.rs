@@ -6,7 +6,7 @@ use crate::{Folder, assert_mentions};
 /// with a member that must not be linked.
 const MAKEFILE: &str = "\
 CC = $(shell command -v gcc)
-CFLAGS = -O2 -Wall -Werror -Iinclude $(MORE)
+CFLAGS = -O2 -Wall -Wextra -Wfloat-equal -Werror -Iinclude $(MORE)
 SCALE = 3
 bin/app: main.o libwork.a
 \tmkdir -p bin && $(CC) $(CFLAGS) main.o -L. -lwork -o 'TOP/bin/app'
