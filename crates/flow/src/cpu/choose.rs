@@ -266,7 +266,7 @@ impl<'p> Chooser<'_, 'p> {
         } else {
             2 * self.machine.threads
         };
-        let iterations = (part.max(1.0) as u64).next_multiple_of(block.into());
+        let iterations = (part.max(1.0) as u64).checked_next_multiple_of(block.into())?;
         (is_long && candidates.iter().any(can_stop) && (iterations as f64) < trips).then_some(iterations)
     }
 }
