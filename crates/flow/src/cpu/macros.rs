@@ -12,11 +12,13 @@ use std::collections::BTreeSet;
 
 use bstr::{BString, ByteSlice};
 use hotloop_ir::LoopId;
-use hotloop_source::lex::tokens;
+use hotloop_source::lex::{code_tokens, tokens};
 use hotloop_source::{Model, Span, TranslationUnit};
 
 use super::Session;
 use super::nesting::functions_under;
+
+const TESTS_A_LINE: usize = 4;
 
 /// `text` is for the place of the loop.
 pub fn confined(session: &Session, site: LoopId, text: BString) -> BString {
@@ -35,7 +37,9 @@ pub fn confined(session: &Session, site: LoopId, text: BString) -> BString {
     let line = &[newline.as_bytes(), margin].concat();
     let start = if file.starts_line(span.start) { &[][..] } else { line };
     let end = if matches!(file.bytes().get(span.end as usize), Some(b'\r' | b'\n')) { &[][..] } else { line };
-    let condition = format!("#if {} /* hotloop: as when it was proved */", tests.join(" && "));
+    let rows = Vec::from_iter(tests.chunks(TESTS_A_LINE).map(|row| row.join(" && ")));
+    let condition =
+        format!("#if {} /* hotloop: as when it was proved */", rows.join(&format!(" && \\{}    ", line.as_bstr())));
     let (new, old) = (text.trim_ascii_start(), model.files().text(span).as_bytes());
     [start, condition.as_bytes(), line, new, line, b"#else", line, old, line, b"#endif", end].concat().into()
 }
@@ -68,14 +72,18 @@ fn settings(session: &Session, site: LoopId, units: &[&TranslationUnit]) -> BTre
             BTreeSet::from_iter(units.iter().flat_map(|unit| &unit.files)).into_iter().map(|&id| &program.files[id])
         {
             let text = file.bytes();
-            if project.place.is_generated(&program.files.folder().join(&file.path)) {
-                settable.extend(directives(text).filter(|it| it.0 == b"define").filter_map(|it| it.1.first().copied()));
-                continue;
+            let definitions = || directives(text).filter(|it| it.0 == b"define").map(|it| it.1);
+            // A build that finds its header up to date does not show that it writes it.
+            if code_tokens(text, 0).next().is_none()
+                || project.place.is_generated(&program.files.folder().join(&file.path))
+            {
+                settable.extend(definitions().filter_map(|words| words.first().copied()));
             }
-            // A name that is only tested and defined, as a header's guard is, stands for no value.
+            // A name that is only defined and tested for, as a header's guard is, stands for no value.
             settable.extend(names_in(text, |keyword| keyword == b"ifndef"));
-            used.extend(tokens(text, 0).map(|token| token.text));
-            used.extend(directives(text).filter(|it| it.0 == b"define").flat_map(|it| it.1.into_iter().skip(1)));
+            used.extend(code_tokens(text, 0).map(|token| token.text));
+            used.extend(names_in(text, |keyword| keyword == b"if" || keyword == b"elif"));
+            used.extend(definitions().flat_map(|words| words.into_iter().skip(1)));
         }
         names.extend(settable.intersection(&used));
     }
@@ -95,8 +103,6 @@ fn test(model: &Model, unit: &TranslationUnit, name: &str, span: Span) -> Option
         return Some(format!("!defined {name}"));
     }
     let value = model.macro_value(unit, name);
-    let is_integer =
-        |value: &String| value.trim_matches(['(', ')']).trim_end_matches(['u', 'U', 'l', 'L']).parse::<i64>().is_ok();
     let is_given =
         model.flags_of(unit).any(|flag| flag.strip_prefix("-D").and_then(|it| it.split('=').next()) == Some(name));
     let mut later = directives(&model.files()[span.file].bytes()[span.start as usize..]);
@@ -104,11 +110,19 @@ fn test(model: &Model, unit: &TranslationUnit, name: &str, span: Span) -> Option
         || later.any(|(keyword, words)| {
             keyword == b"include" || (keyword == b"define" && words.first() == Some(&name.as_bytes()))
         });
-    match (value.filter(is_integer), unit.macros[name] && (is_given || !is_yet_to_come)) {
+    match (value.filter(|value| is_integer(value)), unit.macros[name] && (is_given || !is_yet_to_come)) {
         (Some(value), true) => Some(format!("{name} == {value}")),
         (Some(value), false) => Some(format!("(!defined {name} || {name} == {value})")),
         (None, is_defined) => (is_defined && is_tested(model, unit, name)).then(|| format!("defined {name}")),
     }
+}
+
+/// Whether `#if` can compare with it.
+fn is_integer(value: &str) -> bool {
+    let bare = value.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).unwrap_or(value);
+    let is_letter = matches!(bare.as_bytes(), [b'\'', letter, b'\''] if letter.is_ascii_alphanumeric());
+    let digits = bare.trim_end_matches(['u', 'U', 'l', 'L']);
+    is_letter || digits.strip_prefix("0x").map_or(digits.parse(), |hex| i64::from_str_radix(hex, 16)).is_ok()
 }
 
 fn is_tested(model: &Model, unit: &TranslationUnit, name: &str) -> bool {
