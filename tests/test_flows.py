@@ -40,6 +40,11 @@ def test_each_path_gives_a_checked_design_that_builds_alone(stencil):
     assert (stencil.version, result.designs) == (0, hotloop.read_result("out").designs)
     assert Path("out/designs/---board/notes.txt").read_text() == "for a board" and result.report.exists()
     subprocess.run("make -s && ./program 30 2", shell=True, check=True, cwd="out/designs/right")
+    assert [file.name for file in hotloop.apply("out", "right").files] == ["a.c"]
+    assert Path("a.c").read_bytes() == Path("out/designs/right/a.c").read_bytes()
+    assert "Took right out" in str(hotloop.apply("out", "right", undo=True))
+    with pytest.raises(hotloop.HotloopError, match="not verified"):
+        hotloop.apply("out", "wrong")
     subprocess.run(
         "patch -p1 < out/designs/right/changes.patch && cmp a.c out/designs/right/a.c", shell=True, check=True
     )

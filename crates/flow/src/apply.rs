@@ -2,7 +2,7 @@
 
 mod transaction;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use hotloop_runner::paths;
@@ -61,16 +61,24 @@ pub fn apply(output: &Path, name: Option<&str>, direction: Direction) -> Result<
         let edited = || Error::Refused(format!("{} has been edited since it was checked", file.display()));
         Some(paths::read(&file)?).filter(|text| digest(text) == *expected).ok_or_else(edited)
     };
-    let (mut changes, mut stale) = (Vec::new(), Vec::new());
+    let (mut changes, mut stale, mut seen) = (Vec::new(), Vec::new(), BTreeSet::new());
     for (path, expected) in &design.changes {
         let old = program.digests.get(path).map(|expected| stored(ORIGINAL, path, expected)).transpose()?;
         let new = Some(stored(&design.name, path, expected)?);
         let (before, after) = if direction == Direction::Apply { (old, new) } else { (new, old) };
-        let (path, present) = (top.join(path), present(&top.join(path))?);
-        if present == before {
-            changes.push(Change { path, before, after });
-        } else if present != after {
-            stale.push(path);
+        let is_new = !program.digests.contains_key(path);
+        let path = top.join(path);
+        for path in
+            [path.clone()].into_iter().chain(is_new.then(|| beside_targets(&path, &top, design)).into_iter().flatten())
+        {
+            let present = present(&path)?;
+            if !seen.insert(paths::real(&path)) || present == after {
+                continue;
+            } else if present == before {
+                changes.push(Change { path, before: before.clone(), after: after.clone() });
+            } else {
+                stale.push(path);
+            }
         }
     }
     if direction == Direction::Apply {
@@ -118,6 +126,13 @@ fn obstacle(program: &ProgramResult, design: &DesignResult) -> Option<String> {
         let added = changed().find(|path| !program.digests.contains_key(*path) && is_source(path.as_ref()));
         added.map(|path| format!("it adds the source {path}, which your build would not compile"))
     }
+}
+
+/// Where else a new header must be: others may reach a changed link's target directly, and look for it there.
+fn beside_targets(header: &Path, top: &Path, design: &DesignResult) -> Vec<PathBuf> {
+    let links =
+        design.changes.keys().map(|path| top.join(path)).filter(|it| it.is_symlink() && it.parent() == header.parent());
+    links.map(|link| paths::real(&link).with_file_name(header.file_name().unwrap_or_default())).collect()
 }
 
 /// `None` if there is no such file.

@@ -45,6 +45,8 @@ pub struct Tree {
     folders: BTreeSet<PathBuf>,
     originals: Arc<Files>,
     places: Vec<PathBuf>,
+    /// For each file, its place and any others at which links put it too.
+    all_places: Vec<Vec<PathBuf>>,
     edits: Vec<Edit>,
 }
 
@@ -91,6 +93,10 @@ impl Tree {
             }
         };
         let places: Vec<PathBuf> = homes.iter().map(|home| inside(home)).collect();
+        let mut by_target: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
+        contents.keys().for_each(|path| by_target.entry(paths::real(path)).or_default().push(inside(path)));
+        let all_places =
+            homes.iter().map(|home| by_target.remove(&paths::real(home)).unwrap_or(vec![inside(home)])).collect();
         let mut flags: Vec<String> = flags.iter().flat_map(rename).collect();
         for ((_, file), place) in program.files.iter().zip(&places) {
             if file.path != *place && file.bytes().contains_str("__FILE__") {
@@ -121,6 +127,7 @@ impl Tree {
             folders: folders.iter().map(|folder| inside(folder)).collect(),
             originals: Arc::new(program.files.clone()),
             places,
+            all_places,
             edits: Vec::new(),
             origin,
         })
@@ -131,7 +138,7 @@ impl Tree {
         let mut tree = self.clone();
         tree.edits.extend_from_slice(edits);
         for (id, text) in apply_edits(&self.originals, &tree.edits).map_err(|error| Error::Edit(error.to_string()))? {
-            tree.contents.insert(self.path(id).into(), text);
+            tree.contents.extend(self.places_of(id).iter().map(|path| (path.clone(), text.clone())));
         }
         Ok(tree)
     }
@@ -142,7 +149,13 @@ impl Tree {
 
     /// Adds a file, such as a header, in the folder of one of the user's.
     pub fn add_beside(&mut self, neighbour: FileId, name: &str, text: impl Into<BString>) {
-        self.add(self.path(neighbour).with_file_name(name), text);
+        let (text, places) = (text.into(), self.places_of(neighbour).to_vec());
+        places.iter().for_each(|place| self.add(place.with_file_name(name), text.clone()));
+    }
+
+    /// With those that lead to it through links.
+    pub fn places_of(&self, file: FileId) -> &[PathBuf] {
+        &self.all_places[file.0 as usize]
     }
 
     pub fn path(&self, file: FileId) -> &Path {
@@ -294,14 +307,18 @@ impl Locator<'_> {
     }
 }
 
-/// Adds headers that the parser skipped under an `#if`, and that another compiler or `-fopenmp` may need.
+/// Adds headers that the parser skipped under an `#if`, and that another compiler or `-fopenmp` may need, and those
+/// that it knows by another path.
 fn add_unparsed_headers(contents: &mut BTreeMap<PathBuf, BString>, searched: &[PathBuf]) {
     let mut pending: Vec<PathBuf> = contents.keys().cloned().collect();
+    let known = BTreeSet::from_iter(pending.iter().map(|file| paths::real(file)));
     while let Some(file) = pending.pop() {
-        for name in quoted_includes(&contents[&file]) {
-            let folders = std::iter::once(folder_of(&file)).chain(searched.iter().map(|folder| &**folder));
-            let found = folders.map(|folder| paths::resolve(folder, &name)).find(|header| header.is_file());
+        for (name, is_quoted) in included_names(&contents[&file].clone()) {
+            let folders =
+                is_quoted.then(|| folder_of(&file)).into_iter().chain(searched.iter().map(|folder| &**folder));
+            let found = folders.map(|folder| paths::resolve(folder, name)).find(|header| header.is_file());
             if let Some(header) = found.filter(|header| name.is_relative() && !contents.contains_key(header))
+                && (is_quoted || known.contains(&paths::real(&header)))
                 && let Ok(text) = paths::read(&header)
             {
                 contents.insert(header.clone(), text.into());

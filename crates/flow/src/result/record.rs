@@ -61,7 +61,10 @@ impl ProgramResult {
         let moves_along = output.starts_with(&here) && tree.origin.starts_with(&here);
         ProgramResult {
             folder: text(&if moves_along { paths::relative(&output, &tree.origin) } else { tree.origin.clone() }),
-            digests: files.iter().map(|(id, file)| (text(tree.path(id)), digest(file.bytes()))).collect(),
+            digests: files
+                .iter()
+                .flat_map(|(id, file)| tree.places_of(id).iter().map(move |it| (text(it), digest(file.bytes()))))
+                .collect(),
             generated: those(&|project, path| project.place.is_generated(&paths::resolve(Path::new("/"), path))),
             shared,
             sources: tree.sources.iter().map(|source| text(&source.path)).collect(),

@@ -36,7 +36,7 @@ int main(int argc, char **argv) {
 }
 "#;
 const WORK: &[u8] =
-    b"\xef\xbb\xbf/* caf\xe9 */\r\n#include \"work.h\"\r\n#include \"hotloop_guard.h\"\r\n#include \"fill.c\"";
+    b"\xef\xbb\xbf/* caf\xe9 */\r\n#include \"../real/work.h\"\r\n#include \"hotloop_guard.h\"\r\n#include \"fill.c\"";
 const FILL: &[u8] = b"void fill(int *keys, int n) {\r\n\tfor (int i = 0; i < n; i++) /* \xe9 */\r\n\t\tkeys[i] = MIX(i) * SCALE % (n / 8);\r\n}";
 const HEADER: &str = "void fill(int *keys, int n);
 static inline void count(const int *keys, int n, int *counts, int bins) {
@@ -64,7 +64,7 @@ fn a_make_project_is_learnt_in_a_copy_and_patched_in_place() {
     folder.shell("mkdir include && ln -s ../real/work.h include/work.h").result();
     let before = folder.contents();
     let line = "optimize --build make --run 'bin/app 80000' --function fill --function count --budget 1 -o out";
-    assert_mentions(&folder.hotloop(line).result(), &["caf\u{e9} lib/fill.c:2", "include/work.h:3"]);
+    assert_mentions(&folder.hotloop(line).result(), &["caf\u{e9} lib/fill.c:2", "work.h:3"]);
     assert!(folder.contents() == before, "the user's folder was written to");
     let expected = folder.shell("make -s -C out/designs/original && out/designs/original/program 4001").result();
     assert!(expected.starts_with("it is $x #1 "), "{expected}");
