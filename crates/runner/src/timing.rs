@@ -55,7 +55,7 @@ pub fn race(count: usize, deadline: Instant, mut time: impl FnMut(usize) -> Resu
             }
         }
         let running: Vec<&Samples> = results.iter().flatten().collect();
-        if clock::now() + (clock::now() - start) > deadline || (round + 1 >= MIN_ROUNDS && is_settled(&running)) {
+        if clock::now() + (clock::now() - start) >= deadline || (round + 1 >= MIN_ROUNDS && is_settled(&running)) {
             break;
         }
     }
@@ -85,6 +85,11 @@ mod tests {
         check(&[0.9], &[1.0], false);
         check(&[0.5], &[1.0], true);
         check(&[0.5], &[], false);
+    }
+
+    #[test]
+    fn without_time_a_known_figure_is_not_taken_for_several() {
+        assert_eq!(race(1, clock::now(), |_| Ok(Duration::from_secs(2)))[0].as_ref().unwrap().0, [2.0]);
     }
 
     #[test]
