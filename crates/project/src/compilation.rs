@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use hotloop_offload::command_line::Flag;
 use hotloop_runner::{paths, users_build};
 use hotloop_source::enables_openmp;
+use hotloop_source::lex::included_names;
 
 use crate::place::utf8;
 use crate::{Place, Result};
@@ -47,6 +48,31 @@ pub fn is_idle(flag: &Flag) -> bool {
     flag.starts_with(IDLE) || flag.0[0] == "-v"
 }
 
+/// `flags` with the headers that CMake precompiles included one by one, as its own file makes system headers of them.
+pub fn without_precompilation(flags: &[Flag], folder: &Path) -> Vec<Flag> {
+    let (mut plain, mut rest) = (Vec::new(), flags.iter());
+    while let Some(flag) = rest.next() {
+        let header = match flag.value("-Xclang").and_then(|word| word.to_str()) {
+            Some("-include") => rest.next().and_then(|next| next.value("-Xclang")),
+            Some("-include-pch") => {
+                rest.next();
+                continue;
+            }
+            _ => flag.value("-include").filter(|_| !is_idle(flag)),
+        };
+        let include = |header: &Path| Flag(vec!["-include".into(), header.into()]);
+        match header.map(Path::new) {
+            Some(header) if header.file_stem().is_some_and(|stem| stem == "cmake_pch") => {
+                let text = std::fs::read(folder.join(header)).unwrap_or_default();
+                plain.extend(included_names(&text).map(|(name, _)| include(name)));
+            }
+            Some(header) => plain.push(include(header)),
+            None => plain.push(flag.clone()),
+        }
+    }
+    plain
+}
+
 impl Compilation {
     fn header_flag(&self, flag: &Flag) -> Option<(&'static str, PathBuf)> {
         let (name, value) = HEADER_FLAGS.into_iter().find_map(|name| Some((name, flag.value(name)?)))?;
@@ -78,7 +104,7 @@ impl Compilation {
             flags.push(vec![if self.is_cpp { "-xc++" } else { "-xc" }.into()]);
         }
         for flag in self.flags.iter().filter(|flag| !is_idle(flag) && !flag.is_for_linking()) {
-            let words: Vec<String> = match self.header_flag(flag) {
+            let words: Vec<String> = match self.header_flag(flag).map(|(name, path)| (name, place.inward(&path))) {
                 // A design's folder has no copy of the system's headers.
                 Some(("-isystem", path)) if place.is_lasting(&path) => {
                     vec!["-isystem".into(), utf8(place.outward(&path).as_os_str())?]

@@ -9,7 +9,7 @@ use hotloop_runner::paths::{self, folder_of, real};
 use hotloop_runner::users_build::Step;
 use hotloop_source::lex::code_tokens;
 
-use crate::compilation::Compilation;
+use crate::compilation::{Compilation, without_precompilation};
 use crate::{Error, Place, Result, shell};
 
 const LAUNCHERS: [&str; 7] = ["ccache", "sccache", "buildcache", "distcc", "icecc", "env", "time"];
@@ -121,7 +121,7 @@ impl Graph {
                 parts.push(Part::File(real(&path)));
                 continue;
             };
-            let (compiler, flags) = (compiler.clone(), line.flags.clone());
+            let (compiler, flags) = (compiler.clone(), without_precompilation(&line.flags, folder));
             let compilation = Compilation { compiler, folder: folder.into(), source, is_cpp, flags };
             match line.stage {
                 Stage::Object => self.add(&folder.join(line.output_of(input)), step, Product::Object(compilation)),

@@ -38,7 +38,8 @@ impl Place {
     /// The absolute path that the build has for one of the user's.
     pub(crate) fn inward(&self, path: &Path) -> PathBuf {
         let path = paths::resolve(&self.here, path);
-        path.strip_prefix(&self.here).map_or(path.clone(), |inside| self.top().join(inside))
+        let inside = path.strip_prefix(&self.here).ok().filter(|_| !path.starts_with(self.top()));
+        inside.map_or(path.clone(), |inside| self.top().join(inside))
     }
 
     /// The user's absolute path for one of the build's.

@@ -53,15 +53,17 @@ fn a_template_that_another_program_has_otherwise_is_left_alone() {
 fn cmakes_links_are_followed_and_a_library_is_proved_for_any_caller() {
     let lists = "cmake_minimum_required(VERSION 3.16)\nproject(demo C)\nadd_library(work STATIC work.c)\n\
                  add_executable(apart apart.c)\nadd_executable(overlap overlap.c)\n\
-                 target_link_libraries(apart work m)\ntarget_link_libraries(overlap work)\n";
+                 target_link_libraries(apart work m)\ntarget_link_libraries(overlap work)\n\
+                 target_precompile_headers(work PRIVATE <stddef.h> step.h)\n";
     let main = |call: &str| format!("void add(int *, int *, int);\nint a[99], b[99];\nint main(void) {{ {call}; }}\n");
     let folder = Folder::with(&[
         ("CMakeLists.txt", lists.as_bytes()),
-        ("work.c", b"void add(int *to, int *from, int n) { for (int i = 0; i < n; i++) to[i] += from[i]; }\n"),
+        ("work.c", b"void add(int *to, int *from, int n) { for (int i = 0; i < n; i += STEP) to[i] += from[i]; }\n"),
+        ("step.h", b"#define STEP 1\n"),
         ("apart.c", main("add(a, b, 90)").as_bytes()),
         ("overlap.c", main("add(a + 1, a, 90)").as_bytes()),
     ]);
-    assert_eq!(verdicts(&folder, "apart.c work.c"), ["work.c parallel"]);
+    assert_eq!(verdicts(&folder, "apart.c work.c -DSTEP=1"), ["work.c parallel"]);
     for (generator, tool) in [("Unix Makefiles", "make"), ("Ninja", "ninja")] {
         if which::which("cmake").and(which::which(tool)).is_err() {
             skip(&format!("CMake or {tool} is not installed"));
