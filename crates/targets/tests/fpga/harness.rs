@@ -23,6 +23,8 @@ pub enum Hardware {
     /// The same, for a model whose kernels have no bounds checks.
     UncheckedTwin,
     Verilator,
+    /// All the models are compiled as one file, which is quicker. A kernel that gets no Verilog stays on the CPU.
+    VerilatorAtOnce { unroll: u32 },
 }
 
 pub struct Design {
@@ -39,9 +41,10 @@ pub fn succeed(command: &mut Command) -> Output {
 impl Design {
     pub fn new(name: &str, text: &str, flags: &[&str], hardware: Hardware) -> Design {
         let folder = tempfile::Builder::new().prefix("an fpga design").tempdir().unwrap();
-        let kernels = with_marked(name, text, flags, |program, offloads| {
+        let kernels = with_marked(name, text, flags, |program, mut offloads| {
             let model = if hardware == Hardware::UncheckedTwin { Model::Vitis } else { Model::Verilog };
-            let (sources, backend) = (fpga::generate(offloads, model).unwrap(), backend(offloads, hardware));
+            let backend = backend(&mut offloads, hardware);
+            let sources = fpga::generate(&offloads, model).unwrap();
             let flags: Vec<String> = flags.iter().map(|&it| it.into()).collect();
             crate::folder::write(folder.path(), program, &flags, &sources, &backend, FpMode::Exact).unwrap();
             offloads.len()
@@ -95,9 +98,19 @@ impl Design {
     }
 }
 
-fn backend(offloads: &[Offload], hardware: Hardware) -> Backend {
+fn backend(offloads: &mut Vec<Offload>, hardware: Hardware) -> Backend {
+    let settings = Settings::new(FpMode::Exact, Device::named("xc7z020").unwrap().fabric());
+    if let Hardware::VerilatorAtOnce { unroll } = hardware {
+        let mut designs = Vec::new();
+        offloads.retain(|it| {
+            let built = hotloop_rtl::build(&it.kernel, &Settings { unroll, ..settings });
+            built.map(|design| designs.push(design)).inspect_err(|why| println!("no Verilog: {}", why.text)).is_ok()
+        });
+        let mut backend = fpga::simulation::backend(&designs);
+        backend.rules += include_str!("at_once.mk");
+        return backend;
+    }
     if hardware == Hardware::Verilator {
-        let settings = Settings::new(FpMode::Exact, Device::named("xc7z020").unwrap().fabric());
         let designs = offloads.iter().map(|it| hotloop_rtl::build(&it.kernel, &settings).unwrap());
         return fpga::simulation::backend(&designs.collect::<Vec<_>>());
     }
@@ -112,7 +125,7 @@ pub fn with_marked<T: Send>(
     name: &str,
     text: &str,
     flags: &[&str],
-    then: impl FnOnce(&Program, &[Offload]) -> T + Send,
+    then: impl FnOnce(&Program, Vec<Offload>) -> T + Send,
 ) -> T {
     hotloop_source::with_deep_stack(|| {
         let flags: Vec<String> = flags.iter().map(|&it| it.into()).collect();
@@ -150,7 +163,7 @@ pub fn with_marked<T: Send>(
             offloads.extend(offload.ok());
         }
         assert!(faults.is_empty(), "{}", faults.join("\n"));
-        then(&program, &offloads)
+        then(&program, offloads)
     })
 }
 

@@ -3,6 +3,16 @@
 use crate::harness::{Design, Hardware};
 
 #[test]
+fn the_pitfalls_of_other_tools() {
+    let text = crate::generated::pitfalls("// fpga:");
+    let design = Design::new("pitfalls.c", &text, &[], Hardware::VerilatorAtOnce { unroll: 1 });
+    assert_eq!(design.kernels, text.matches("// fpga:").count());
+    design.run(&["0"], &[]);
+    design.check(&["4"]);
+    design.check(&["11"]);
+}
+
+#[test]
 fn a_long_run_is_checked_in_part_and_a_hang_is_stopped() {
     let design = Design::new("simulated.c", include_str!("cases/simulated.c"), &[], Hardware::Verilator);
     let whole = design.check(&["300", "1"]).remove(0);

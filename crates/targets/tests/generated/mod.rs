@@ -7,7 +7,23 @@ mod values;
 use std::ops::Range;
 use std::panic::RefUnwindSafe;
 
-/// `check` returns how many loops it rewrote, which must be `least` on average. `HOTLOOP_SEEDS` stands in for `usual`.
+/// The loops that other tools get wrong, each with `mark` at the end of its line.
+pub fn pitfalls(mark: &str) -> String {
+    include_str!("../pitfalls.c").replace("// everywhere", mark)
+}
+
+/// With the text of its header in the place of the directive.
+pub fn standalone(text: &str) -> String {
+    text.replace("#include \"random.h\"", include_str!("../rewrites/cases/random.h"))
+        .replace("#include \"affine.h\"", include_str!("../rewrites/cases/affine.h"))
+}
+
+/// How many nests go in one program. `HOTLOOP_NESTS` stands in for `usual`, as a long run compiles less in large batches.
+pub fn batch(usual: usize) -> usize {
+    std::env::var("HOTLOOP_NESTS").map_or(usual, |count| count.parse().expect("HOTLOOP_NESTS is a number"))
+}
+
+/// `check` returns how many loops ran rewritten, which must be `least` on average. `HOTLOOP_SEEDS` stands in for `usual`.
 pub fn for_seeds(usual: Range<u64>, least: usize, check: impl Fn(u64) -> usize + RefUnwindSafe) {
     let seeds = std::env::var("HOTLOOP_SEEDS").map_or(usual, |seeds| {
         let (first, end) = seeds.split_once("..").expect("HOTLOOP_SEEDS is a range, such as 7..8");
@@ -16,11 +32,14 @@ pub fn for_seeds(usual: Range<u64>, least: usize, check: impl Fn(u64) -> usize +
     let (mut rewritten, mut failed) = (0, Vec::new());
     for seed in seeds.clone() {
         match std::panic::catch_unwind(|| check(seed)) {
-            Ok(count) => rewritten += count,
+            Ok(count) => {
+                println!("seed {seed}: {count} ran rewritten");
+                rewritten += count;
+            }
             Err(_) => failed.push(seed),
         }
     }
-    println!("{rewritten} loops had candidates");
+    println!("{rewritten} loops ran rewritten");
     assert!(failed.is_empty(), "these seeds failed: {failed:?}");
-    assert!(rewritten >= seeds.count() * least, "only {rewritten} loops had candidates");
+    assert!(rewritten >= seeds.count() * least, "only {rewritten} loops ran rewritten");
 }

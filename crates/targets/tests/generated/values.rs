@@ -3,6 +3,9 @@
 
 use fastrand::Rng;
 
+const INTEGERS: [&str; 8] =
+    ["signed char", "unsigned char", "short", "unsigned short", "int", "unsigned", "long", "unsigned long"];
+
 /// What a counter stays within.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Range {
@@ -145,8 +148,24 @@ impl Dice {
                 format!("({condition} ? {value} : {left})")
             }
             8 => format!("abs({left})"),
+            9 => self.mixed(&left, scope),
             _ => left,
         }
+    }
+
+    /// An operation on integers of any two types, whose result is an `int` below 100.
+    fn mixed(&mut self, left: &str, scope: &Scope) -> String {
+        let [first, second, result] = [(); 3].map(|()| self.pick(&INTEGERS));
+        let (a, b) = (format!("({first})({left} % 97)"), format!("({second})({} % 97)", self.leaf(scope)));
+        let operation = match self.below(7) {
+            0 => format!("{a} * (long){b} % 1000003"),
+            1 => format!("{a} {} ({b} | 1)", self.pick(&["/", "%"])),
+            2 => format!("{a} {} {}", self.pick(&["/", "%", ">>"]), self.pick(&["2", "7", "8u", "16L"])),
+            3 => format!("(long)((unsigned long){a} << ({b} & 63)) >> {}", self.pick(&[0, 29, 33, 57])),
+            4 => format!("{a} >> ({b} & 31)"),
+            _ => format!("{a} {} {b}", self.pick(&["+", "-", "&", "|", "<", ">=", "=="])),
+        };
+        format!("(int)(({result})({operation}) % 97)")
     }
 
     /// An `int` below 100.

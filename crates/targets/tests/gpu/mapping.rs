@@ -21,6 +21,15 @@ fn each_kind_of_copy_gives_the_originals_results() {
 }
 
 #[test]
+fn the_pitfalls_of_other_tools() {
+    let design = Design::new("pitfalls.c", &crate::generated::pitfalls("// gpu:"), &Settings::full(FpMode::Reorder));
+    design.grind(&["0"]);
+    design.grind(&["9"]);
+    let report = design.check(&["37"]);
+    assert_eq!(report.lines("kernel").iter().filter(|line| line[1] != "0").count(), design.launches.len());
+}
+
+#[test]
 fn pointers_tables_and_records_reach_the_device() {
     run("pointers.c", include_str!("cases/pointers.c"), FpMode::Exact);
 }

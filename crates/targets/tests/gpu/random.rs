@@ -7,7 +7,7 @@ use std::path::Path;
 use hotloop_analysis::FpMode;
 use hotloop_targets::gpu::Settings;
 
-use crate::generated::{affine, for_seeds, nests};
+use crate::generated::{affine, batch, for_seeds, nests, standalone};
 use crate::harness::Design;
 
 /// Oclgrind lacks some of the operations that its optimiser makes, such as `llvm.abs`.
@@ -15,9 +15,7 @@ const UNOPTIMISED: (&str, &str) = ("OCLGRIND_BUILD_OPTIONS", "-cl-opt-disable");
 
 /// Returns how many loops ran on the device.
 fn check(seed: u64, name: &str, text: &str, fp: FpMode) -> usize {
-    let text = text
-        .replace("#include \"random.h\"", include_str!("../rewrites/cases/random.h"))
-        .replace("#include \"affine.h\"", include_str!("../rewrites/cases/affine.h"));
+    let text = standalone(text);
     // Kept after a failure, so that it can be read.
     let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("gpu-{seed}-{name}"));
     std::fs::write(&kept, &text).unwrap();
@@ -43,7 +41,7 @@ fn random_nests() {
         let is_cpp = seed % 5 == 4;
         // Their sums are exact in any order.
         let fp = if seed % 7 == 6 { FpMode::Exact } else { FpMode::Reorder };
-        check(seed, if is_cpp { "nests.cpp" } else { "nests.c" }, &nests::program(seed, 10, is_cpp), fp)
+        check(seed, if is_cpp { "nests.cpp" } else { "nests.c" }, &nests::program(seed, batch(10), is_cpp), fp)
     });
 }
 

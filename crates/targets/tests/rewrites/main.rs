@@ -47,6 +47,21 @@ fn guidance(fp: FpMode) -> Guidance<'static> {
 enum Kind {
     Independence,
     Schedules,
+    Both,
+}
+
+type Candidates<'p> = Result<Vec<Candidate<'p>>, String>;
+
+fn first_schedules<'p>(analyzer: &Analyzer<'p>, site: LoopId, guidance: &Guidance) -> Candidates<'p> {
+    schedules(analyzer, site, guidance, false).map(|all| all.into_iter().take(MOST_SCHEDULES).collect())
+}
+
+fn both_kinds<'p>(analyzer: &Analyzer<'p>, site: LoopId, guidance: &Guidance) -> Candidates<'p> {
+    let scheduled = first_schedules(analyzer, site, guidance).unwrap_or_default();
+    match candidates(analyzer, site, &analyzer.analyze(site), guidance) {
+        Err(why) if scheduled.is_empty() => Err(why),
+        independent => Ok(independent.into_iter().flatten().chain(scheduled).collect()),
+    }
 }
 
 fn marked<'p>(program: &'p Program, analyzer: &Analyzer<'p>, fp: FpMode, kind: Kind) -> Vec<Marked<'p>> {
@@ -58,9 +73,8 @@ fn marked<'p>(program: &'p Program, analyzer: &Analyzer<'p>, fp: FpMode, kind: K
         let (place, facts) = (program.files.describe(span), analyzer.analyze(site));
         let candidates = match kind {
             Kind::Independence => candidates(analyzer, site, &facts, &guidance),
-            Kind::Schedules => {
-                schedules(analyzer, site, &guidance, false).map(|all| all.into_iter().take(MOST_SCHEDULES).collect())
-            }
+            Kind::Schedules => first_schedules(analyzer, site, &guidance),
+            Kind::Both => both_kinds(analyzer, site, &guidance),
         };
         if fp == FpMode::Exact {
             found.extend(candidates.ok().map(|candidates| Marked { site, candidates }));
@@ -114,6 +128,8 @@ fn run(executable: &Path, size: u32, variant: usize) -> (String, String) {
         ("VARIANT", variant.to_string()),
         ("OMP_NUM_THREADS", threads.to_string()),
         ("OMP_WAIT_POLICY", "passive".into()),
+        // Clang's OpenMP library is not instrumented, and tells ThreadSanitizer of its barriers through Archer.
+        ("TSAN_OPTIONS", "ignore_noninstrumented_modules=1 halt_on_error=1 atexit_sleep_ms=0".into()),
     ];
     let output = Command::new(executable).arg(size.to_string()).envs(settings).output().unwrap();
     let (name, errors) = (executable.display(), output.stderr.as_bstr());
@@ -141,7 +157,11 @@ fn check(name: &str, standard: &str) {
 }
 
 fn check_kind(name: &str, standard: &str, kind: Kind) {
-    let source = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/rewrites/cases").join(name);
+    check_file(PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/rewrites/cases").join(name), standard, kind);
+}
+
+fn check_file(source: PathBuf, standard: &str, kind: Kind) {
+    let name = source.file_name().unwrap().to_str().unwrap();
     let flags = [format!("-std={standard}"), format!("-I{}", source.parent().unwrap().display())];
     let program = hotloop_ir::lower(&Model::parse(std::slice::from_ref(&source), &flags).unwrap());
     for (fp, compilers) in [(FpMode::Reorder, &COMPILERS[..]), (FpMode::Exact, &COMPILERS[..1])] {
@@ -208,6 +228,13 @@ fn classes() {
 #[test]
 fn edges() {
     check("edges.c", "c11");
+}
+
+#[test]
+fn the_pitfalls_of_other_tools() {
+    let source = Path::new(env!("CARGO_TARGET_TMPDIR")).join("pitfalls.c");
+    std::fs::write(&source, generated::pitfalls("// shows:")).unwrap();
+    check_file(source, "c11", Kind::Both);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct cell { int x, y; double w; short v[2]; };
 struct pair { int a; double b; };
@@ -33,7 +34,7 @@ static unsigned char *bytes;
 static bool *marks;
 static struct cell *cells, *moved;
 static struct settings settings;
-static int bins[16];
+static int bins[16], *shifted = bins + 3;
 
 static void set_up(int n, int m, int d) {
     state = n * 64 + m;

@@ -5,19 +5,25 @@
 
 mod schedules;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::Path;
 
 use hotloop_analysis::{Analyzer, FpMode};
 use hotloop_ir::LoopId;
 use hotloop_source::Model;
-use hotloop_targets::cpu::{Candidate, Guidance, Machine, candidates};
+use hotloop_targets::cpu::{Candidate, Guidance, Machine};
 
-use crate::generated::{for_seeds, nests};
-use crate::{COMPILERS, Marked, SIZES, build, differences, first_line, guidance, run, write_variants};
+use crate::generated::{batch, for_seeds, nests, standalone};
+use crate::{COMPILERS, Marked, both_kinds, build, differences, first_line, guidance, run, write_variants};
 
 const NESTS: usize = 10;
 pub const SANITIZERS: &str = "-O0 -fsanitize=address,undefined -fno-sanitize-recover=all";
+const RACES: &str = "-O0 -fsanitize=thread";
+/// By seed: the index of a compiler, and its flags.
+const BUILDS: [(usize, &str); 6] = [(0, SANITIZERS), (1, RACES), (0, "-O2"), (1, RACES), (0, SANITIZERS), (1, "-O2")];
+/// Of a nest that has no candidates as a whole.
+const MOST_INNER_LOOPS: usize = 2;
 
 /// A program, and where the candidates of its marked loops come from.
 struct Trial {
@@ -28,7 +34,21 @@ struct Trial {
     candidates: for<'p> fn(&Analyzer<'p>, LoopId, u64) -> Option<Vec<Candidate<'p>>>,
 }
 
-/// Returns how many loops had candidates.
+/// The marked loop if it has candidates, or else the outermost loops in its text that do.
+fn rewritten<'p>(analyzer: &Analyzer<'p>, nest: LoopId, seed: u64, trial: &Trial) -> Vec<Marked<'p>> {
+    let (program, mut chosen) = (analyzer.whole.program, Vec::<Marked>::new());
+    let holds = |outer: LoopId, inner: LoopId| program[outer].span.contains(program[inner].span);
+    let mut sites: Vec<LoopId> = program.loop_ids().filter(|site| holds(nest, *site)).collect();
+    sites.sort_by_key(|site| program[*site].span.start);
+    for site in sites {
+        if chosen.len() < MOST_INNER_LOOPS && !chosen.iter().any(|outer| holds(outer.site, site)) {
+            chosen.extend((trial.candidates)(analyzer, site, seed).map(|candidates| Marked { site, candidates }));
+        }
+    }
+    chosen
+}
+
+/// Returns how many nests took a rewritten path.
 fn check(seed: u64, mut trial: Trial) -> usize {
     if let Ok(path) = std::env::var("HOTLOOP_SOURCE") {
         (trial.is_cpp, trial.text) = (path.ends_with(".cpp"), std::fs::read_to_string(path).unwrap());
@@ -39,38 +59,39 @@ fn check(seed: u64, mut trial: Trial) -> usize {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{}-{seed}", trial.name));
     let source = folder.join("source").join(name);
     std::fs::create_dir_all(folder.join("source")).unwrap();
-    std::fs::write(&source, trial.text).unwrap();
+    std::fs::write(&source, standalone(&trial.text)).unwrap();
     let flags =
-        [format!("-std={standard}"), format!("-I{}/tests/rewrites/cases", env!("CARGO_MANIFEST_DIR")), "-w".into()];
+        [format!("-std={standard}"), "-w".into()];
     let program = hotloop_ir::lower(&Model::parse(std::slice::from_ref(&source), &flags).unwrap());
 
     let analyzer = Analyzer::new(&program, trial.fp);
-    let loops: Vec<Marked> = (program.loop_ids())
-        .filter(|site| first_line(&program, *site).contains("// random"))
-        .filter_map(|site| Some(Marked { site, candidates: (trial.candidates)(&analyzer, site, seed)? }))
-        .collect();
+    let nests = program.loop_ids().filter(|site| first_line(&program, *site).contains("// random"));
+    let (nests, loops): (Vec<LoopId>, Vec<Marked>) =
+        nests.flat_map(|nest| rewritten(&analyzer, nest, seed, &trial).into_iter().map(move |it| (nest, it))).unzip();
     write_variants(&program, &loops, &folder, name);
 
-    let (family, tuning) = [(0, SANITIZERS), (0, "-O2"), (1, "-O2"), (0, "-O0")][seed as usize % 4];
+    let (family, tuning) = BUILDS[seed as usize % BUILDS.len()];
     let (c, cpp) = COMPILERS[family];
     let with = |more: &str| flags.iter().cloned().chain(more.split(' ').map(String::from)).collect::<Vec<_>>();
     let (compiler, original, rewritten) =
         (if is_cpp { cpp } else { c }, folder.join("original"), folder.join("rewritten"));
-    build(compiler, &source, &with(if tuning == SANITIZERS { tuning } else { "-O0" }), &original);
+    build(compiler, &source, &with(SANITIZERS), &original);
     build(compiler, &folder.join(name), &with(tuning), &rewritten);
-    for size in SIZES.map(|size| size.min(131)) {
+    let mut ran = BTreeSet::new();
+    for size in [0, 1, 2, 9, 32, if tuning == "-O2" { [75, 131][seed as usize / 6 % 2] } else { 39 }] {
         let (expected, _) = run(&original, size, 0);
         for variant in 0..loops.iter().map(|marked| marked.candidates.len()).max().unwrap_or(0) {
-            let (found, _) = run(&rewritten, size, variant);
+            let (found, markers) = run(&rewritten, size, variant);
             let context = format!("{}, size {size}, variant {variant}", rewritten.display());
             assert_eq!(differences(&expected, &found, FpMode::Exact), "", "{context}");
+            ran.extend(markers.split(['<', '>']).filter_map(|number| Some(nests[number.parse::<usize>().ok()?])));
         }
     }
     std::fs::remove_dir_all(folder).unwrap();
-    loops.len()
+    ran.len()
 }
 
-/// On average, at least `least` loops of each program must have candidates.
+/// On average, at least `least` nests of each program must take a rewritten path.
 fn check_seeds(usual: Range<u64>, least: usize, trial: fn(u64) -> Trial) {
     for_seeds(usual, least, |seed| check(seed, trial(seed)));
 }
@@ -83,12 +104,22 @@ fn fp_mode(seed: u64) -> FpMode {
 fn random_nests() {
     check_seeds(0..3, NESTS.div_ceil(4), |seed| Trial {
         name: "random",
-        text: nests::program(seed, NESTS, seed % 5 == 4),
+        text: nests::program(seed, batch(NESTS), seed % 5 == 4),
         is_cpp: seed % 5 == 4,
         fp: fp_mode(seed),
         candidates: |analyzer, site, seed| {
             let machine = Machine::new(2, 16 << (seed % 3), [32 << 10, 512 << 10]);
-            candidates(analyzer, site, &analyzer.analyze(site), &Guidance { machine, ..guidance(fp_mode(seed)) }).ok()
+            both_kinds(analyzer, site, &Guidance { machine, ..guidance(fp_mode(seed)) }).ok()
         },
     });
+}
+
+#[test]
+fn the_build_for_races_finds_one_and_knows_barriers() {
+    let folder = tempfile::tempdir().unwrap();
+    let (source, executable) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/rewrites/cases/race.c"), folder.path().join("race"));
+    build(COMPILERS[1].0, &source, &RACES.split(' ').map(String::from).collect::<Vec<_>>(), &executable);
+    assert_eq!(run(&executable, 0, 0).0, "3\n");
+    let failure = std::panic::catch_unwind(|| run(&executable, 4, 0)).unwrap_err();
+    assert!(failure.downcast_ref::<String>().unwrap().contains("data race"));
 }

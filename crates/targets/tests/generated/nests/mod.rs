@@ -1,11 +1,16 @@
 //! Random loop nests, one for each function of a program.
 
+mod effects;
+mod scratch;
+mod sweeps;
+
 use std::fmt::Write as _;
 
 use super::values::{Dice, Range, Scope};
 
 const TYPES: [&str; 10] = ["int", "int", "int", "long", "double", "double", "float", "short", "unsigned char", "bool"];
 const PARAMETERS: &str = "int n, int m, int d, const int *in, int *out, int *grid, struct settings *set";
+const ARGUMENTS: &str = "n, m, d, in, out, grid, set";
 
 pub struct Writer {
     dice: Dice,
@@ -28,7 +33,7 @@ pub fn program(seed: u64, nests: usize, is_cpp: bool) -> String {
         text += "#include <algorithm>\n#include <vector>\n";
     }
     for number in 0..nests {
-        let nest = writer.nest();
+        let nest = if writer.dice.one_in(8) { writer.sweep() } else { writer.nest() };
         let [above, before, after] = [&mut writer.above, &mut writer.before, &mut writer.after].map(std::mem::take);
         writer.updates.clear();
         writeln!(text, "\n{above}static void nest{number}({PARAMETERS}) {{\n{before}{nest}{after}}}").unwrap();
@@ -110,7 +115,15 @@ impl Writer {
             writeln!(first, "sequence[{cursor}] = {};\n{cursor}{step};", self.dice.small(&scope)).unwrap();
         }
         scope.jumps.push("continue;".into());
-        let body = if steps.is_empty() {
+        if self.dice.one_in(16) {
+            let exit = self.dice.pick(&["break;", "return;", "goto end;"]);
+            self.after.insert_str(0, "end:;\n");
+            writeln!(first, "if ({} && i > 3) {exit}", self.dice.condition(&scope)).unwrap();
+        }
+        let body = if steps.is_empty() && self.dice.one_in(4) {
+            let mut scope = scope.clone();
+            self.scratch(&mut scope) + &self.block(&scope, 1) + &self.effect(&scope)
+        } else if steps.is_empty() {
             self.block(&scope, 3)
         } else {
             self.block(&scope, 1) + "out[i] = out[i] * 3 % 7 + t;\n"
@@ -156,6 +169,7 @@ impl Writer {
             17 | 18 if depth > 0 => self.search(scope),
             20..=23 if depth > 1 && !scope.has_long_loop => self.pairs(scope),
             19 if !scope.is_callee => self.walk(scope),
+            24 if !scope.is_callee && scope.loops == 0 && !scope.has_long_loop => self.scratch(scope),
             _ => self.scalar(scope),
         }
     }
@@ -282,7 +296,7 @@ impl Writer {
             return format!("int {result} = {function}({row}, {given});");
         }
         writeln!(self.above, "static int {function}({PARAMETERS}, int i, int given) {body}").unwrap();
-        format!("int {result} = {function}(n, m, d, in, out, grid, set, {row}, {given});")
+        format!("int {result} = {function}({ARGUMENTS}, {row}, {given});")
     }
 
     fn repeat(&mut self, scope: &Scope, depth: usize) -> String {
@@ -333,107 +347,6 @@ impl Writer {
             1 => format!("{target} = ((int){target} * 3 + {value}) % 89;"),
             2 => format!("if ({value} > {target}) {target} = {value};"),
             _ => format!("{target} += {value};"),
-        }
-    }
-
-    /// A statement whose result outlives the iteration.
-    fn effect(&mut self, scope: &Scope) -> String {
-        if scope.is_callee {
-            return format!("given += {};", self.dice.small(scope));
-        }
-        let mut value = self.dice.small(scope);
-        if let Some(latest) = scope.scalars.last().filter(|_| !self.dice.one_in(4)) {
-            value = format!("({value} + (int){latest}) % {}", self.dice.pick(&[5, 97]));
-        }
-        let update = match self.dice.below(12) {
-            0 if !self.updates.is_empty() => self.dice.pick(&self.updates),
-            1 | 2 => self.reduction(),
-            3 | 4 => return self.selection(scope, &value),
-            5 => return self.histogram(scope, &value),
-            _ => return self.store(scope, &value),
-        };
-        self.updates.push(update.clone());
-        update.replace('#', &format!("({value})"))
-    }
-
-    fn store(&mut self, scope: &Scope, value: &str) -> String {
-        let target = match (self.dice.below(14), self.dice.counter(scope, Range::M)) {
-            (0..=2, Some(j)) => format!("grid[i * m + {j}]"),
-            (3 | 4, Some(j)) => format!("rows[i][{j}]"),
-            (5, Some(j)) => format!("grid[{j} * n + i]"),
-            (6, _) => self.dice.pick(&["bytes[i]", "marks[i]"]).into(),
-            (7, _) => format!("moved[i].{}", self.dice.pick(&["x", "y", "w", "v[1]"])),
-            (8 | 9, _) => "reals[i]".into(),
-            (10, _) if self.dice.one_in(2) => "out[order[i]]".into(),
-            (10, _) => format!("out[{}]", self.dice.index(scope, Range::N).unwrap_or_default()),
-            _ => "out[i]".into(),
-        };
-        format!("{target} {} {value};", self.dice.pick(&["=", "+="]))
-    }
-
-    fn reduction(&mut self) -> String {
-        let (ty, start, update) = self.dice.pick(&[
-            ("long", "5", "@ += #;"),
-            ("double", "0", "@ = @ - #;"),
-            ("int", "0", "if (# > 2) @++;"),
-            ("unsigned char", "9", "@ += #;"),
-            ("unsigned", "3", "@ *= # | 1;"),
-            ("int", "0", "@ ^= #;"),
-            ("int", "-1", "@ &= # | 64;"),
-            ("int", "50", "@ = MIN(@, #);"),
-            ("double", "-1", "@ = fmax(@, #);"),
-            ("int", "4", "if (# == 3) @ = 1;"),
-            ("bool", "true", "if (# == 3) @ = false;"),
-            ("int", "4", "@ = @ && # != 3;"),
-            ("int", "0", "@ = @ || # == 3;"),
-            ("int", "-1", "if (# == 3) @ = i;"),
-            ("long", "0", "{ long old = @; int more = #; reals[i] += more; @ = old + more; }"),
-        ]);
-        if update == "@ += #;" && self.dice.one_in(2) {
-            return update.replace('@', self.dice.pick(&["set->total", "bins[0]", "bins[d]"]));
-        }
-        let total = self.outer(ty, "total", start);
-        self.print(&total);
-        update.replace('@', &total)
-    }
-
-    fn selection(&mut self, scope: &Scope, value: &str) -> String {
-        let (ty, test) = (self.dice.pick(&["int", "double", "float"]), self.dice.pick(&["<", "<=", ">", ">="]));
-        let is_odd = ty != "int" && self.dice.one_in(2);
-        let value = if is_odd {
-            format!("real[{}]", self.dice.index(scope, Range::N).unwrap_or_default())
-        } else {
-            value.into()
-        };
-        let start = self.dice.pick(&["0", "2", "-4", "4"]);
-        let (best, own) = (self.outer(ty, "best", start), self.name("v"));
-        self.print(&best);
-        let mut companions = String::new();
-        for _ in 0..self.dice.below(3) {
-            let at = self.outer("int", "at", "-1");
-            self.print(&at);
-            write!(companions, " {at} = {};", self.dice.pick(&scope.counters).0).unwrap();
-        }
-        let wins = format!("{own} {test} {best}");
-        let update = match self.dice.below(6) {
-            0 => format!("if ({wins}) {{{companions} }} {best} = {wins} ? {own} : {best};"),
-            1 => format!("bool wins = {wins}; reals[i] += 1; if (wins) {{ {best} = {own};{companions} }}"),
-            _ => format!("if ({wins}) {{ {best} = {own};{companions} }}"),
-        };
-        format!("{{ {ty} {own} = {value}; {update} }}")
-    }
-
-    fn histogram(&mut self, scope: &Scope, value: &str) -> String {
-        let element = match (self.dice.below(5), self.dice.index(scope, Range::M)) {
-            (0 | 1, Some(column)) => format!("columns[{column}]"),
-            (2, _) => format!("counts[{}]", self.dice.pick(&["pick[i]", "i / 2"])),
-            (3, _) => "bins[in[i] & 15]".into(),
-            _ => format!("bins[{} & 15]", self.dice.value(scope, 1)),
-        };
-        match self.dice.below(8) {
-            0 => format!("{element} |= {value};"),
-            1 => format!("if ({value} > {element}) {element} = {value};"),
-            _ => format!("{element} += {value};"),
         }
     }
 }
