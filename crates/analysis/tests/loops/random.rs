@@ -260,9 +260,7 @@ fn all_values() -> impl Iterator<Item = Values> {
 }
 
 fn seeds() -> std::ops::Range<u64> {
-    let seeds = std::env::var("HOTLOOP_SEEDS").unwrap_or("0..120".into());
-    let (first, end) = seeds.split_once("..").unwrap();
-    first.parse().unwrap()..end.parse().unwrap()
+    hotloop_random::seeds(0..120)
 }
 
 fn check(seed: u64) -> Verdict {

@@ -1,4 +1,5 @@
 use super::*;
+use crate::{Reading, Source};
 
 fn parse(text: &str) -> Directive {
     Directive::parse(text.as_bytes())
@@ -77,17 +78,32 @@ fn a_combined_directive_is_split_from_the_outside_in() {
     assert_eq!(directive.clauses.unwrap().condition("target"), None);
 }
 
+const SOUND: [&str; 9] = [
+    "target teams distribute parallel for simd collapse(2) reduction(+: s, a[0:n]) map(tofrom: a[0:n]) num_teams(4)",
+    "target parallel for if(parallel: n > 2) schedule(dynamic, 4) lastprivate(s) linear(n: 1) private(m)",
+    "target map(always, to: m[1:2][0:4], r.p[:n]) firstprivate(n) device(0) nowait depend(inout: a[0:n])",
+    "target teams loop thread_limit(8) defaultmap(tofrom: scalar) is_device_ptr(a)",
+    "target teams distribute dist_schedule(static, 2) reduction(max: s) map(from: m[:][:]) shared(n)",
+    "target data map(alloc: a[n ? 1 : 2 : 3]) use_device_ptr(a)",
+    "target enter data map(to: r, r.p[0:n])",
+    "target update from(a[1:n - 1]) to(s) if(n)",
+    "parallel for simd safelen(8) num_threads(3) reduction(*: s)",
+];
+
 #[test]
-fn any_text_is_parsed_or_refused() {
-    let words =
-        "target teams map if depend reduction linear schedule declare to ( ) [ ] { : :: , ? a 1 + \" \\ é".split(' ');
-    let (words, mut random) = (Vec::from_iter(words), fastrand::Rng::with_seed(1));
-    let mut accepted = 0;
-    for _ in 0..50_000 {
-        let some = Vec::from_iter((0..random.usize(..9)).map(|_| words[random.usize(..words.len())]));
-        let directive =
-            parse(&format!("{} {}", ["target", "target map(", "for", ""][random.usize(..4)], some.join(" ")));
-        accepted += usize::from(directive.constructs().is_ok());
-    }
-    assert!((1..50_000).contains(&accepted));
+fn damaged_directives_are_parsed_or_refused() {
+    hotloop_random::fuzz(0..10_000, &SOUND, |text| {
+        let directive = Directive::parse(text);
+        directive.constructs().is_ok() || directive.clauses.is_ok()
+    });
+}
+
+#[test]
+fn damaged_directives_are_translated_or_refused() {
+    let head = b"# 1 \"a.c\"\nstruct r { int *p; } r; int m[4][4];\nvoid f(int *a, int n, int s) {\n#pragma omp ";
+    let tail = b"\nfor (int i = 0; i < 4; i++) for (int j = 0; j < 4; j++) a[i] = s;\n}\n";
+    hotloop_random::fuzz(0..100, &SOUND, |text| match Source::read(&[head, text, tail].concat(), false) {
+        Reading::Offloading(source) => source.translate(&[], &Default::default()).is_ok(),
+        Reading::Plain { .. } => true,
+    });
 }

@@ -16,19 +16,13 @@ fn evaluate(function: MathFn, format: Format, operands: [f64; 2]) -> f64 {
     format.decode(Operator::Math(function, format).evaluate(&operands[..function.arity()]))
 }
 
-fn seeds() -> std::ops::Range<u64> {
-    let text = std::env::var("HOTLOOP_SEEDS").unwrap_or("0..2".into());
-    let (first, end) = text.split_once("..").expect("HOTLOOP_SEEDS is a..b");
-    first.parse().unwrap()..end.parse().unwrap()
-}
-
 #[test]
 fn every_result_is_beside_the_true_one() {
     let (reference, mut failures) = (Reference::build(), Vec::new());
     for (&function, format) in MathFn::ALL.iter().flat_map(|function| FORMATS.map(|format| (function, format))) {
         let Some(bound) = Operator::Math(function, format).ulps() else { continue };
         let mut cases = cases::special(function, format);
-        for mut rng in seeds().map(Rng::with_seed) {
+        for mut rng in hotloop_random::seeds(0..2).map(Rng::with_seed) {
             cases.extend((0..CASES_PER_SEED).map(|_| cases::random(&mut rng, function, format)));
         }
         cases.iter_mut().flatten().for_each(|number| *number = format.decode(format.encode(*number)));

@@ -266,9 +266,7 @@ fn check(seed: u64, variables: usize) -> usize {
 
 #[test]
 fn random_machines_keep_their_results() {
-    let seeds = std::env::var("HOTLOOP_SEEDS").unwrap_or("0..100".into());
-    let (first, end) = seeds.split_once("..").expect("HOTLOOP_SEEDS is a range, such as 7..8");
-    for seed in first.parse().unwrap()..end.parse().unwrap() {
+    for seed in hotloop_random::seeds(0..100) {
         check(seed, 1 + seed as usize % 5);
     }
 }

@@ -103,9 +103,23 @@ fn read_amdgpu(assembly: &str) -> BTreeMap<String, Resources> {
         let resources = Resources {
             registers: number(".vgpr_count:")?,
             shared_bytes: number(".group_segment_fixed_size:")?,
-            spill_bytes: 4 * number(".vgpr_spill_count:").unwrap_or(0),
+            spill_bytes: number(".vgpr_spill_count:").unwrap_or(0).saturating_mul(4),
         };
         Some((field(".name:")?, resources))
     };
     metadata.split("\n  - ").filter_map(read).collect()
+}
+
+#[test]
+fn damaged_logs_give_counts_or_none() {
+    let samples = [
+        "ptxas info : Compiling entry function 'step' for 'sm_90'\nptxas info : Function properties for step\n\
+         0 bytes stack frame, 8 bytes spill stores, 8 bytes spill loads\nptxas info : Used 32 registers, 64 bytes smem\n",
+        "amdhsa.kernels:\n  - .group_segment_fixed_size: 64\n    .name: step\n    .vgpr_count: 32\n    .vgpr_spill_count: 2\n",
+    ];
+    let expected = Resources { registers: 32, shared_bytes: 64, spill_bytes: 8 };
+    hotloop_random::fuzz(0..2000, &samples, |log| {
+        let log = String::from_utf8_lossy(log);
+        [read_ptxas(&log), read_amdgpu(&log)].iter().any(|kernels| kernels.get("step") == Some(&expected))
+    });
 }

@@ -152,3 +152,20 @@ fn the_manual_lists_every_entity_under_its_parent() {
         assert!(row.is_some_and(|row| row.contains(&format!("`{}`", entity.name()))), "{entity:?}");
     }
 }
+
+#[test]
+fn damaged_patterns_are_answered_or_refused() {
+    let (_, outline) = outline();
+    let samples = [
+        "f:FnDef{step, ma*} => l:ForLoop > inner:Node",
+        "a:Node ={2,3}> b:WhileLoop ⇒ op:BinaryOp{*=, >}",
+        "RecordDecl{Gr?d} ={4}> VarDecl",
+    ];
+    hotloop_random::fuzz(0..2000, &samples, |text| match String::from_utf8_lossy(text).parse::<Pattern>() {
+        Ok(pattern) => outline.query(&pattern, None).is_ok(),
+        Err(error) => {
+            assert!(error.pattern.get(error.at.clone()).is_some() && error.to_string().contains("error"));
+            false
+        }
+    });
+}

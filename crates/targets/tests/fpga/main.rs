@@ -5,6 +5,7 @@ mod folder;
 #[path = "../generated/mod.rs"]
 mod generated;
 mod harness;
+mod damaged;
 mod host;
 mod random;
 mod simulated;

@@ -130,9 +130,8 @@ fn the_verilog_is_clean_and_the_header_is_c() {
 
 #[test]
 fn random_accesses_match_a_plain_memory_or_fault() {
-    let seeds = std::env::var("HOTLOOP_SEEDS").unwrap_or("0..4".into());
-    let (first, end) = seeds.split_once("..").expect("HOTLOOP_SEEDS is a range, such as 7..8");
-    check(&["random", first, end]);
+    let seeds = hotloop_random::seeds(0..4);
+    check(&["random", &seeds.start.to_string(), &seeds.end.to_string()]);
 }
 
 #[test]

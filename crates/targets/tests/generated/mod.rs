@@ -25,10 +25,7 @@ pub fn batch(usual: usize) -> usize {
 
 /// `check` returns how many loops ran rewritten, which must be `least` on average. `HOTLOOP_SEEDS` stands in for `usual`.
 pub fn for_seeds(usual: Range<u64>, least: usize, check: impl Fn(u64) -> usize + RefUnwindSafe) {
-    let seeds = std::env::var("HOTLOOP_SEEDS").map_or(usual, |seeds| {
-        let (first, end) = seeds.split_once("..").expect("HOTLOOP_SEEDS is a range, such as 7..8");
-        first.parse().unwrap()..end.parse().unwrap()
-    });
+    let seeds = hotloop_random::seeds(usual);
     let (mut rewritten, mut failed) = (0, Vec::new());
     for seed in seeds.clone() {
         match std::panic::catch_unwind(|| check(seed)) {

@@ -88,10 +88,8 @@ fn case(rng: &mut Rng) -> (String, Vec<String>) {
 
 #[test]
 fn accepted_rewrites_keep_the_output() {
-    let seeds = std::env::var("HOTLOOP_SEEDS").unwrap_or("0..60".into());
-    let (first, end) = seeds.split_once("..").unwrap();
     let (mut pairs, mut tried) = (Vec::new(), 0);
-    for seed in first.parse::<u64>().unwrap()..end.parse().unwrap() {
+    for seed in hotloop_random::seeds(0..60) {
         let (kernel, steps) = case(&mut Rng::with_seed(seed));
         let mut text = program(format!("/* seed {seed} */\n{kernel}"));
         // Each step is checked on its own, as a later one could undo its mistake.

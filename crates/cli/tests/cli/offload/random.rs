@@ -86,9 +86,7 @@ pub fn reference(folder: &Folder) -> String {
 
 #[test]
 fn loops_give_their_sequential_results() {
-    let seeds = std::env::var("HOTLOOP_SEEDS").unwrap_or("0..2".into());
-    let (first, end) = seeds.split_once("..").unwrap();
-    for seed in first.parse().unwrap()..end.parse().unwrap() {
+    for seed in hotloop_random::seeds(0..2) {
         let folder = Folder::built(&program(seed, 40), "");
         assert_eq!(folder.start("./program").result(), reference(&folder), "seed {seed}");
     }

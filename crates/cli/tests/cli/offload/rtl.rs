@@ -13,7 +13,7 @@ fn kernels_give_the_emulated_results() {
 
 #[test]
 fn random_loops_give_their_sequential_results() {
-    let seed = std::env::var("HOTLOOP_SEEDS").map_or(0, |seeds| seeds.split("..").next().unwrap().parse().unwrap());
+    let seed = hotloop_random::seeds(0..1).start;
     let folder = Folder::built(&random::program(seed, 3), "--devices=rtl --unroll=2");
     let ran = folder.start("HOTLOOP_DEVICE=rtl HOTLOOP_REQUIRE_DEVICE=1 ./program");
     assert_eq!(ran.result(), random::reference(&folder), "seed {seed}");

@@ -1,10 +1,10 @@
 //! Random nests of the shapes that the rewrites look for, under random settings. `HOTLOOP_SEEDS=100..200` runs others.
 
 use fastrand::Rng;
+use hotloop_random::seeds;
 
 use super::check_accesses;
 use crate::harness::{cases, check_each};
-use crate::random::seeds;
 
 /// Of each array, before its pointer and after it.
 const LENGTH: i32 = 700;

@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use fastrand::Rng;
+use hotloop_random::seeds;
 
 use crate::harness::simulation::check_verilog;
 use crate::harness::{Case, cases, check_each};
@@ -93,13 +94,6 @@ fn kernel(seed: u64) -> String {
     let numbers = [it.rng.i32(3..=MOST_TRIPS), it.rng.i32(0..=MOST_TRIPS), it.rng.i32(..)];
     let (settings, body) = (it.settings(), [it.statements(0, 1..3), it.repetition(0), it.statements(1, 0..2)].concat());
     minijinja::render!(include_str!("kernel.c.jinja"), seed, types, numbers, settings, body, length => LENGTH)
-}
-
-pub fn seeds(usual: Range<u64>) -> Range<u64> {
-    std::env::var("HOTLOOP_SEEDS").map_or(usual, |seeds| {
-        let (first, end) = seeds.split_once("..").expect("HOTLOOP_SEEDS is a range, such as 7..8");
-        first.parse().unwrap()..end.parse().unwrap()
-    })
 }
 
 fn random_cases(usual: Range<u64>, check: impl Fn(&[Case])) {

@@ -160,13 +160,13 @@ fn each_bad_request_is_refused() {
 
 #[test]
 fn random_requests_crash_no_worker() {
-    const SEEDS: u64 = 300;
+    let seeds = hotloop_random::seeds(0..300);
     let folder = Folder::built(SERVED, "");
     let server = folder.serve("program");
     let raw = RawClient::of(&server);
     assert_eq!(raw.failure(&[raw.greeting(1), raw.sound_requests().concat()].concat()), "");
     let mut refusals = 0;
-    for seed in 0..SEEDS {
+    for seed in seeds.clone() {
         let (mut random, mut requests) = (fastrand::Rng::with_seed(seed), raw.sound_requests());
         for _ in 0..random.usize(1..4) {
             let [one, other] = [(); 2].map(|()| random.usize(1..requests.len()));
@@ -181,9 +181,9 @@ fn random_requests_crash_no_worker() {
         }
         let why = raw.failure(&[raw.greeting(1), requests.concat()].concat());
         assert!(why.is_empty() || why.contains("refuses") || why.contains("unmapped data"), "seed {seed}: {why}");
-        refusals += u64::from(!why.is_empty());
+        refusals += usize::from(!why.is_empty());
     }
-    assert!(refusals > SEEDS / 2, "{refusals}");
+    assert!(refusals > seeds.count() / 2, "{refusals}");
     assert!(!folder.read("log").contains("SIG"), "{}", folder.read("log"));
     assert_eq!(server.client("./program").result(), USUAL_OUTPUT);
 }
@@ -201,11 +201,56 @@ fn silent_connections_are_few_and_brief() {
     assert_eq!(server.client("./program").result(), USUAL_OUTPUT);
 }
 
+/// Runs the program as the client of a server that says `answers`, whatever it is asked.
+fn answered(folder: &Folder, answers: &[u8]) -> Ran {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let line = format!("HOTLOOP_TOKEN=x HOTLOOP_DEVICE=remote:{} ./program", listener.local_addr().unwrap());
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            let mut stream = listener.accept().unwrap().0;
+            // A client may hang up before it has heard everything.
+            _ = stream.write_all(answers).and_then(|()| stream.shutdown(Shutdown::Write));
+            _ = stream.read_to_end(&mut Vec::new());
+        });
+        folder.start(&line)
+    })
+}
+
+/// What a real server says to the program.
+fn sound_answers(folder: &Folder) -> Bytes {
+    let (server, relay) = (folder.serve("program"), TcpListener::bind("127.0.0.1:0").unwrap());
+    let (line, address) = (format!("HOTLOOP_DEVICE=remote:{} ./program", relay.local_addr().unwrap()), &server.address);
+    std::thread::scope(|scope| {
+        let heard = scope.spawn(|| {
+            let (client, far) = (relay.accept().unwrap().0, TcpStream::connect(address).unwrap());
+            let (mut heard, mut chunk) = (Vec::new(), [0; 4096]);
+            std::thread::scope(|scope| {
+                scope.spawn(|| std::io::copy(&mut &client, &mut &far).and_then(|_| far.shutdown(Shutdown::Write)));
+                while let Ok(count @ 1..) = (&far).read(&mut chunk) {
+                    heard.extend(&chunk[..count]);
+                    _ = (&client).write_all(&chunk[..count]);
+                }
+            });
+            heard
+        });
+        assert_eq!(server.client(&line).result(), USUAL_OUTPUT);
+        heard.join().unwrap()
+    })
+}
+
+#[test]
+fn damaged_answers_crash_no_client() {
+    let folder = Folder::built(SERVED, "");
+    hotloop_random::fuzz(0..100, &[sound_answers(&folder)], |answers| {
+        let ran = answered(&folder, answers);
+        assert!(ran.status == Some(0) || ran.status == Some(70) && !ran.stderr.is_empty(), "{:?} {}", ran.status, ran.stderr);
+        ran.status == Some(0)
+    });
+}
+
 #[test]
 fn a_client_stops_at_a_bad_answer() {
     let folder = Folder::built(SERVED, "");
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let line = format!("HOTLOOP_TOKEN=x HOTLOOP_DEVICE=remote:{} ./program", listener.local_addr().unwrap());
     let opened = [frame(DONE, &[]), frame(DONE, &[&wide(&[1 << 30, 1 << 20, 64])])].concat();
     let launched = [opened.clone(), frame(DONE, &[&[0; 12]]).repeat(3)].concat();
     for (answers, why) in [
@@ -216,13 +261,6 @@ fn a_client_stops_at_a_bad_answer() {
         ([launched.clone(), frame(DATA, &[&[0; 17]])].concat(), "not in hotloop's protocol"),
         ([launched, frame(DATA, &[&[0; 15]]), frame(DONE, &[])].concat(), "not in hotloop's protocol"),
     ] {
-        std::thread::scope(|scope| {
-            scope.spawn(|| {
-                let mut stream = listener.accept().unwrap().0;
-                stream.write_all(&answers).and_then(|()| stream.shutdown(Shutdown::Write)).unwrap();
-                _ = stream.read_to_end(&mut Vec::new());
-            });
-            assert_stops(folder.start(&line), &[why]);
-        });
+        assert_stops(answered(&folder, &answers), &[why]);
     }
 }

@@ -155,8 +155,6 @@ fn check(seed: u64) -> bool {
 
 #[test]
 fn no_copy_goes_stale() {
-    let seeds = std::env::var("HOTLOOP_SEEDS").unwrap_or("0..8".into());
-    let (first, end) = seeds.split_once("..").unwrap();
-    let stayed: Vec<bool> = (first.parse().unwrap()..end.parse().unwrap()).map(check).collect();
+    let stayed: Vec<bool> = hotloop_random::seeds(0..8).map(check).collect();
     assert!(2 * stayed.iter().filter(|&&it| it).count() >= stayed.len(), "{stayed:?}");
 }
