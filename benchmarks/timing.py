@@ -29,6 +29,7 @@ class Run:
     seconds: float
     peak_megabytes: float
     """Of the largest single process that the command was or waited for."""
+    processor_seconds: float
 
 
 def run(command: Command, folder: Path, environment: Mapping[str, str] | None = None) -> Run:
@@ -41,7 +42,7 @@ def run(command: Command, folder: Path, environment: Mapping[str, str] | None = 
                 command, cwd=folder, env=variables, stdin=subprocess.DEVNULL, stdout=output, stderr=errors
             )
         except OSError as error:
-            return Run(127, "", str(error), 0, 0)
+            return Run(127, "", str(error), 0, 0, 0)
         watchdog = threading.Timer(TIME_LIMIT, os.kill, [process.pid, signal.SIGKILL])
         watchdog.daemon = True
         watchdog.start()
@@ -52,7 +53,8 @@ def run(command: Command, folder: Path, environment: Mapping[str, str] | None = 
         output.seek(0)
         errors.seek(0)
         texts = [file.read().decode(errors="replace") for file in (output, errors)]
-        return Run(process.returncode, texts[0], texts[1], seconds, usage.ru_maxrss / 1024)
+        busy = usage.ru_utime + usage.ru_stime
+        return Run(process.returncode, texts[0], texts[1], seconds, usage.ru_maxrss / 1024, busy)
 
 
 def positive(text: str) -> int:

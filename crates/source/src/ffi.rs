@@ -18,7 +18,13 @@ const OLDEST_VERSION: u32 = 19;
 /// Makes libclang callable on this thread.
 pub fn load() -> Result<(), String> {
     static LIBRARY: OnceLock<Result<Arc<SharedLibrary>, String>> = OnceLock::new();
-    set_library(Some(LIBRARY.get_or_init(|| load_manually().map(Arc::new)).clone()?));
+    let first_load = || {
+        // Without this, libclang parses on a thread of its own, whose 8 MB of stack a long expression overflows.
+        // SAFETY: Rust's readers of the environment take a lock, and libclang has not started.
+        unsafe { std::env::set_var("LIBCLANG_NOTHREADS", "1") };
+        load_manually().map(Arc::new)
+    };
+    set_library(Some(LIBRARY.get_or_init(first_load).clone()?));
     let version = text(unsafe { clang_getClangVersion() });
     let major = version.split("version ").nth(1).and_then(|rest| rest.split('.').next()?.parse::<u32>().ok());
     if major.is_some_and(|major| major < OLDEST_VERSION) { Err(format!("this one is {version}")) } else { Ok(()) }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::ops::{Index, Range};
 use std::path::PathBuf;
 
-use crate::parse::{Request, parse};
+use crate::parse::{MOST_BYTES, Request, parse};
 use crate::versions::Settings;
 use crate::{Edit, File, FileId, Files, Node, NodeId, NodeKind, Pragma, SourceType, Span, TypeId, apply_edits};
 
@@ -18,7 +18,9 @@ pub enum ParseError {
     MissingLibclang(String),
     #[error("cannot read {}: {source}", path.display())]
     Unreadable { path: PathBuf, source: std::io::Error },
-    /// Clang's own diagnostics, or one like them about a `#pragma hotloop`.
+    #[error("{} is over {} MB, which is hotloop's limit for one file; split it", .0.display(), MOST_BYTES >> 20)]
+    TooLarge(PathBuf),
+    /// Clang's own diagnostics, or one like them about a `#pragma hotloop` or a limit.
     #[error("{0}")]
     DoesNotCompile(String),
 }
@@ -215,7 +217,7 @@ pub fn enables_openmp(flag: &str) -> bool {
     flag == "-fopenmp" || flag.starts_with("-fopenmp=")
 }
 
-/// A stack that holds a recursion over the deepest tree that Clang accepts.
+/// A stack that holds a recursion over the deepest tree that is accepted.
 pub const STACK_BYTES: usize = 512 << 20;
 
 /// Runs `work` on a stack of [`STACK_BYTES`].

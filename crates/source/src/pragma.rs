@@ -1,9 +1,11 @@
 //! Pragmas, which Clang's tree does not show, and the syntax of `#pragma hotloop`.
 
+use std::collections::HashSet;
+
 use bstr::ByteSlice;
 
 use crate::lex::{Token, tokens};
-use crate::{Model, NodeKind, Span};
+use crate::{FileId, Model, Span};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pragma {
@@ -37,16 +39,14 @@ impl Pragma {
         self.span.file == span.file && self.subject == span.start
     }
 
-    /// What is wrong with a `#pragma hotloop`.
-    pub(crate) fn mistake(&self, model: &Model) -> Option<String> {
+    /// What is wrong with a `#pragma hotloop`. `starts` has the start of each function and loop, with whether it is a loop.
+    pub(crate) fn mistake(&self, model: &Model, starts: &HashSet<(FileId, u32, bool)>) -> Option<String> {
         let Some(assertion) = self.assertion() else {
             let first = self.words().next()?;
             let is_near = strsim::damerau_levenshtein(&first.to_lowercase(), "hotloop") <= 1;
             return is_near.then(|| format!("unknown pragma `{first}`; did you mean `hotloop`?"));
         };
-        let precedes = |wanted: fn(NodeKind) -> bool| {
-            model.nodes.iter().any(|node| wanted(node.kind) && node.span.is_some_and(|span| self.precedes(span)))
-        };
+        let precedes = |is_loop| starts.contains(&(self.span.file, self.subject, is_loop));
         if !ASSERTIONS.contains(&assertion) {
             let nearest = ASSERTIONS.iter().find(|known| strsim::damerau_levenshtein(known, assertion) <= 2);
             let advice = nearest.map_or("write `parallel`, `pure`, `extent(p[0:n])` or `fallback`".into(), |known| {
@@ -59,9 +59,9 @@ impl Pragma {
             Some(format!("nothing may follow `#pragma hotloop {assertion}`; give each assertion a line of its own"))
         } else if assertion == "pure" {
             let message = "`#pragma hotloop pure` must stand just before a function's declaration";
-            (!precedes(|kind| kind == NodeKind::Function)).then(|| message.into())
+            (!precedes(false)).then(|| message.into())
         } else {
-            (!precedes(NodeKind::is_loop))
+            (!precedes(true))
                 .then(|| format!("`#pragma hotloop {assertion}` must stand just before a loop"))
         }
     }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
 use super::editable::Edges;
+use super::limits::MOST_LEVELS;
 use crate::ffi::{self, Cursor, SourceFile};
 use crate::{FileId, Language, Model, Node, NodeId, NodeKind, Span, TranslationUnit, TypeId};
 
@@ -19,16 +20,22 @@ pub(super) struct Copier<'m, 'u> {
     pub edges: HashMap<NodeId, Edges>,
     /// The declarations that have a parent, or soon will.
     pub placed: HashSet<NodeId>,
+    /// The starts of the `extent` assertions, each of which Clang reads as a `while`.
+    pub extents: HashSet<Span>,
+    /// How many nodes are being copied, each inside the one before.
+    depth: usize,
+    /// Where the limit on that was first passed.
+    too_deep: Option<Span>,
 }
 
-/// Adds `unit` to `model`. The first of `files` is its source.
+/// Adds `unit` to `model`. The first of `files` is its source. The error is where it is nested too deeply.
 pub(super) fn copy_unit<'u>(
     model: &mut Model,
     unit: &'u ffi::Unit,
     language: Language,
     files: &[(SourceFile<'u>, FileId)],
-) {
-    let Some(&(_, main_file)) = files.first() else { return };
+) -> Result<(), Span> {
+    let Some(&(_, main_file)) = files.first() else { return Ok(()) };
     let (first_node, first_type, first_pragma) =
         (model.nodes.len() as u32, model.types.len() as u32, model.pragmas.len());
     let mut copier = Copier {
@@ -41,14 +48,22 @@ pub(super) fn copy_unit<'u>(
         types: HashMap::new(),
         edges: HashMap::new(),
         placed: HashSet::new(),
+        extents: HashSet::new(),
+        depth: 0,
+        too_deep: None,
     };
     let top_level = unit.cursor().children();
     let macros = copier.read_preprocessor(&top_level);
+    let extents = copier.model.pragmas.iter().filter(|pragma| pragma.assertion() == Some("extent"));
+    copier.extents = extents.map(|pragma| pragma.span.before()).collect();
     let root = copier.add(NodeKind::Unit);
     let children = copier.members(&top_level);
     copier.adopt(root, children);
     while let Some(cursor) = copier.referred_to.pop_front() {
         copier.declaration(cursor);
+    }
+    if let Some(span) = copier.too_deep {
+        return Err(span);
     }
     copier.mark_editable(root);
     let expansions = copier.expansions.iter().map(|(&(file, start), &end)| Span { file, start, end }).collect();
@@ -67,6 +82,7 @@ pub(super) fn copy_unit<'u>(
         types: first_type..model.types.len() as u32,
         pragmas: model.pragmas[first_pragma..].to_vec(),
     });
+    Ok(())
 }
 
 impl<'u> Copier<'_, 'u> {
@@ -83,6 +99,21 @@ impl<'u> Copier<'_, 'u> {
     pub fn add_for(&mut self, kind: NodeKind, cursor: Cursor<'u>) -> NodeId {
         let id = self.add(kind);
         self.locate(id, cursor);
+        id
+    }
+
+    /// Runs `copy` one level further down, unless some part of the tree is too deep.
+    pub fn nested(&mut self, cursor: Cursor<'u>, copy: fn(&mut Self, Cursor<'u>) -> NodeId) -> NodeId {
+        if self.depth >= MOST_LEVELS && self.too_deep.is_none() {
+            let deepest = self.add_for(NodeKind::Absent, cursor);
+            self.too_deep = self.model[deepest].span;
+        }
+        if self.too_deep.is_some() {
+            return self.add(NodeKind::Absent);
+        }
+        self.depth += 1;
+        let id = copy(self, cursor);
+        self.depth -= 1;
         id
     }
 

@@ -66,6 +66,10 @@ fn has_same_extent(outer: Cursor, inner: Cursor) -> bool {
 
 impl<'u> Copier<'_, 'u> {
     pub(super) fn expression(&mut self, cursor: Cursor<'u>) -> NodeId {
+        self.nested(cursor, Self::copy_expression)
+    }
+
+    fn copy_expression(&mut self, cursor: Cursor<'u>) -> NodeId {
         let cursors = cursor.children();
         let operands: Vec<Cursor> = cursors.iter().copied().filter(|child| child.is_expression()).collect();
         let kind = kind_of(cursor, &operands);

@@ -24,6 +24,7 @@ const MEANINGFUL: &[&str] = &[
     "-trigraphs",
     "-fsigned-char",
     "-funsigned-char",
+    "-fbracket-depth=",
     "-fshort-enums",
     "-fshort-wchar",
     "-fpack-struct",

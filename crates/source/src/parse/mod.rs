@@ -8,6 +8,7 @@ mod declarations;
 mod editable;
 mod expressions;
 mod flags;
+mod limits;
 mod preprocessor;
 mod reuse;
 mod statements;
@@ -16,12 +17,14 @@ mod tests;
 mod types;
 
 use std::collections::{HashMap, HashSet};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use bstr::ByteSlice;
 
-use crate::{File, FileId, Files, Model, Node, NodeId, NodeKind, OwnFlags, ParseError, Span, TypeKind, ffi};
+pub use self::limits::MOST_BYTES;
+use crate::{File, FileId, Files, Model, Node, NodeId, NodeKind, OwnFlags, ParseError, Position, Span, TypeKind, ffi};
 
 /// Where libraries are installed, whose headers are not the user's even when `-I` names them.
 const LIBRARY_FOLDERS: [&str; 3] = ["/usr/include", "/usr/local/include", "/usr/lib"];
@@ -66,8 +69,10 @@ pub fn parse(request: &Request) -> Result<Model, ParseError> {
     let mut parser = Parser { model, known: HashMap::new(), request: *request };
     parser.add_units(request.overlay)?;
     let model = &parser.model;
+    let subjects = model.nodes.iter().filter(|node| node.kind == NodeKind::Function || node.kind.is_loop());
+    let starts = subjects.filter_map(|node| node.span.map(|span| (span.file, span.start, node.kind.is_loop()))).collect();
     for pragma in &model.pragmas {
-        if let Some(mistake) = pragma.mistake(model) {
+        if let Some(mistake) = pragma.mistake(model, &starts) {
             return Err(error_at(model, pragma.span, &mistake));
         }
     }
@@ -85,9 +90,12 @@ pub fn parse(request: &Request) -> Result<Model, ParseError> {
 }
 
 fn error_at(model: &Model, span: Span, message: &str) -> ParseError {
-    let file = &model.files[span.file];
-    let place = format!("{}:{}", model.files.describe(span), file.position(span.start).column);
-    ParseError::DoesNotCompile(format!("{place}: error: {message}{}", excerpt(file, span.start)))
+    error_in(&model.files[span.file], span.start, message)
+}
+
+fn error_in(file: &File, offset: u32, message: &str) -> ParseError {
+    let (path, Position { line, column }) = (file.path.display(), file.position(offset));
+    ParseError::DoesNotCompile(format!("{path}:{line}:{column}: error: {message}{}", excerpt(file, offset)))
 }
 
 fn has_extent_types(model: &Model, extent: &Node) -> bool {
@@ -133,10 +141,7 @@ impl Parser<'_> {
     }
 
     fn add_unit(&mut self, source: &Path, overlay: &[(PathBuf, Vec<u8>)]) -> Result<(), ParseError> {
-        if !overlay.iter().any(|(path, _)| path == source) {
-            std::fs::read(self.request.folder.join(source))
-                .map_err(|error| ParseError::Unreadable { path: source.into(), source: error })?;
-        }
+        self.check_text(source, overlay)?;
         let (language, mut arguments) = flags::for_source(source, &self.request.flags_of(source));
         if std::env::current_dir().ok().as_deref() != Some(self.request.folder) {
             // Given to the driver, this flag would change the folder of the whole process.
@@ -168,14 +173,42 @@ impl Parser<'_> {
             unit.is_system(file) || LIBRARY_FOLDERS.iter().any(|folder| file.path().starts_with(folder))
         };
         files.retain(|&(file, is_main)| is_main || !is_library(file));
+        if let Some((file, _)) = files.iter().find(|(file, _)| unit.contents(*file).len() > limits::MOST_BYTES) {
+            return Err(ParseError::TooLarge(file.path()));
+        }
         let files: Vec<_> =
             files.into_iter().map(|(file, _)| (file, self.file_id(&file.path(), unit.contents(file)))).collect();
         if let Some((own, &(_, main))) = self.request.own_flags.get(source).zip(files.first()) {
             // An earlier unit may have included it by another name.
             self.model.own_flags.insert(self.model.files[main].path.clone(), own.clone());
         }
-        copy::copy_unit(&mut self.model, &unit, language, &files);
-        Ok(())
+        let first_node = self.model.nodes.len();
+        let too_deep = copy::copy_unit(&mut self.model, &unit, language, &files).err();
+        let nodes = self.model.node_ids().skip(first_node);
+        match too_deep.map(|span| (span, limits::too_deep())).or_else(|| limits::overnested_loop(&self.model, nodes)) {
+            Some((span, message)) => Err(error_at(&self.model, span, &message)),
+            None => Ok(()),
+        }
+    }
+
+    /// Refuses what Clang should not be given.
+    fn check_text(&self, source: &Path, overlay: &[(PathBuf, Vec<u8>)]) -> Result<(), ParseError> {
+        let mut text = Vec::new();
+        match overlay.iter().rfind(|(path, _)| path == source) {
+            Some((_, unsaved)) => text.extend(unsaved),
+            None => {
+                std::fs::File::open(self.request.folder.join(source))
+                    .and_then(|file| file.take(limits::MOST_BYTES as u64 + 1).read_to_end(&mut text))
+                    .map_err(|error| ParseError::Unreadable { path: source.into(), source: error })?;
+            }
+        }
+        if text.len() > limits::MOST_BYTES {
+            return Err(ParseError::TooLarge(source.into()));
+        }
+        match limits::endless_chain(&text) {
+            Some(offset) => Err(error_in(&File::new(source.into(), text.into()), offset, &limits::too_deep())),
+            None => Ok(()),
+        }
     }
 
     fn file_id(&mut self, path: &Path, contents: &[u8]) -> FileId {
@@ -204,12 +237,13 @@ impl Parser<'_> {
     }
 }
 
-/// The line that holds `offset` with a caret below, as Clang shows it.
+/// The line that holds `offset` with a caret below, as Clang shows it. Of a very long line, only what is near.
 fn excerpt(file: &File, offset: u32) -> String {
+    const NEAR: usize = 160;
     let (before, after) = file.bytes().split_at((offset as usize).min(file.bytes().len()));
-    let before = before.get(file.line_start(offset) as usize..).unwrap_or_default().to_str_lossy();
+    let before = before.get(before.len().saturating_sub(NEAR).max(file.line_start(offset) as usize)..).unwrap_or_default().to_str_lossy();
     let before = before.trim_start_matches('\u{feff}');
-    let after = after.split(|byte| matches!(byte, b'\n' | b'\r')).next().unwrap_or_default().to_str_lossy();
+    let after = after[..after.len().min(NEAR)].split(|byte| matches!(byte, b'\n' | b'\r')).next().unwrap_or_default().to_str_lossy();
     let padding: String = before.chars().map(|letter| if letter == '\t' { letter } else { ' ' }).collect();
     format!("\n{:5} | {before}{after}\n      | {padding}^", file.position(offset).line)
 }

@@ -66,8 +66,10 @@ impl<'u> Copier<'_, 'u> {
         making_pragmas: &HashMap<String, String>,
         macros: &mut HashMap<String, bool>,
     ) {
-        let skipped: Vec<Span> =
+        let mut skipped: Vec<Span> =
             self.unit.skipped(file).into_iter().filter_map(|range| self.plain_span(range)).collect();
+        // The next is the last.
+        skipped.sort_by(|a, b| b.cmp(a));
         let bytes = self.model.files[id].bytes();
         let mut pragmas: Vec<Pragma> = Vec::new();
         let mut placed = 0;
@@ -78,7 +80,8 @@ impl<'u> Copier<'_, 'u> {
         for token in tokens(bytes, 0) {
             let span = Span { file: id, start: token.range.start as u32, end: token.range.end as u32 };
             let in_pragma = pragmas.last().is_some_and(|last| last.span.contains(span));
-            if in_pragma || skipped.iter().any(|range| range.contains(span)) {
+            while skipped.pop_if(|range| range.end < span.end).is_some() {}
+            if in_pragma || skipped.last().is_some_and(|range| range.contains(span)) {
                 continue;
             }
             if token.is_directive() {

@@ -34,6 +34,10 @@ fn kind_of(cursor: Cursor) -> NodeKind {
 
 impl<'u> Copier<'_, 'u> {
     pub(super) fn statement(&mut self, cursor: Cursor<'u>) -> NodeId {
+        self.nested(cursor, Self::copy_statement)
+    }
+
+    fn copy_statement(&mut self, cursor: Cursor<'u>) -> NodeId {
         let kind = kind_of(cursor);
         let mut cursors = if kind == NodeKind::ExpressionStatement { vec![cursor] } else { cursor.children() };
         if matches!(kind, NodeKind::Goto | NodeKind::Label) {
@@ -135,12 +139,7 @@ impl<'u> Copier<'_, 'u> {
             (NodeKind::While, &[condition]) => {
                 let condition = self.expression(condition);
                 let start = self.model[id].span.map(Span::before);
-                if !self
-                    .model
-                    .pragmas
-                    .iter()
-                    .any(|pragma| Some(pragma.span.before()) == start && pragma.assertion().is_some())
-                {
+                if !start.is_some_and(|start| self.extents.contains(&start)) {
                     return Some(vec![condition]);
                 }
                 self.node(id).kind = NodeKind::Extent;

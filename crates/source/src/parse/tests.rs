@@ -79,3 +79,29 @@ fn a_node_that_shares_an_expansion_is_not_editable() {
     check_editable(text, NodeKind::Literal, &["0", "ONE"]);
     check_editable(text, NodeKind::Prefix, &["MINUS"]);
 }
+
+#[test]
+fn what_is_past_a_limit_is_refused_in_a_few_lines() {
+    let function = |start: &str, link: &str, links, end: &str| format!("int f(int x) {{ {start}{}{end} }}", link.repeat(links));
+    let doubled = String::from_iter((0..14).map(|level| format!("#define M{} M{level} M{level}\n", level + 1)));
+    for (text, expected) in [
+        (function("return ", "!", 12_000, "x;"), "over 10000 levels"),
+        (function("return ", "!", 1_000_000, "x;"), "a.c:1:50023: error: this is nested over 10000 levels"),
+        (function("return ", "x + ", 200_000, "x;"), "over 10000 levels"),
+        (function("", "if (x) { x++; } else ", 60_000, ";"), "over 10000 levels"),
+        (format!("#define M0 !\n{doubled}int f(int x) {{ return M14 x; }}"), "over 10000 levels"),
+        (function("return ", "(", 2000, "x"), "bracket nesting level exceeded maximum of 1024"),
+        (function("", "while (x) ", 129, ";"), "loops are nested over 128 deep"),
+        (" ".repeat(33 << 20), "a.c is over 32 MB"),
+    ] {
+        let message = Model::parse_text("a.c", text, &[]).unwrap_err().to_string();
+        assert!(message.contains(expected) && message.len() < 2000, "{message:.2000}");
+    }
+}
+
+#[test]
+fn long_lists_are_not_deep() {
+    let (entries, table) = ("ENTRY(1) ".repeat(51_000), "-1, ".repeat(51_000));
+    let text = format!("#define ENTRY(x)\n{entries}{}", "if (x) { x = -x; } ".repeat(51_000));
+    assert_eq!(super::limits::endless_chain(format!("int a[] = {{{table}}}; {text}").as_bytes()), None);
+}
