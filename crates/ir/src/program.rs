@@ -49,6 +49,7 @@ pub struct Program {
     pub signed_wraps: bool,
     /// It is for a machine whose pointers have 32 bits. A `long` of that machine is an `int` here.
     pub has_short_pointers: bool,
+    pub(crate) lookups: crate::region::Lookups,
 }
 
 #[derive(Clone, Debug)]

@@ -127,6 +127,16 @@ pub struct Counter {
 }
 
 impl Stmt {
+    /// The lists of statements just inside it, which are empty where it has none.
+    pub fn lists(&self) -> [&[Stmt]; 2] {
+        match &self.kind {
+            StmtKind::If(_, then, otherwise) => [then, otherwise],
+            StmtKind::Loop(inner) => [&inner.body, &[]],
+            StmtKind::Block(_, inner) => [inner, &[]],
+            _ => [&[], &[]],
+        }
+    }
+
     pub fn new(kind: StmtKind) -> Stmt {
         Stmt { kind, origin: Origin::default() }
     }

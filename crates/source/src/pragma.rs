@@ -61,8 +61,7 @@ impl Pragma {
             let message = "`#pragma hotloop pure` must stand just before a function's declaration";
             (!precedes(false)).then(|| message.into())
         } else {
-            (!precedes(true))
-                .then(|| format!("`#pragma hotloop {assertion}` must stand just before a loop"))
+            (!precedes(true)).then(|| format!("`#pragma hotloop {assertion}` must stand just before a loop"))
         }
     }
 

@@ -73,7 +73,7 @@ impl<'a, 'p> Constants<'a, 'p> {
         });
         is_initialised
             || !(self.whole.pointers.is_read_by_address(var, None)
-                || Search::new(usage, true, &|point| reading(point, var, true)).hits_from_start())
+                || Search::of_variable(usage, var, &|point| reading(point, var, true)).hits_from_start())
     }
 
     fn written(&mut self, var: VarId, stmt: &Stmt) -> Option<i128> {

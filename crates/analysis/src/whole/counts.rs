@@ -38,7 +38,7 @@ pub fn allocated_count(whole: &WholeProgram, region: &Region, pointer: &Expr) ->
             size.clone()?
         }
     };
-    let is_valid = |var: VarId| Node::Expr(start).mentions(&|found| found == var) || is_visible(region, var);
+    let is_valid = |var: VarId| Node::Expr(start).mentions(&|found| found == var) || is_visible(whole, region, var);
     (size.vars().into_iter().all(is_valid) && (size.factors.is_empty() || size.scale % element == 0)).then_some(())?;
     let scale = (size.scale != element || size.factors.is_empty()).then(|| Expr::int(size.scale / element, Type::LONG));
     let factors = size.factors.into_iter().map(|factor| factor.cast(Type::LONG)).chain(scale);
@@ -75,7 +75,7 @@ fn is_always_followed(body: &[Stmt], pointer: &Expr) -> bool {
 }
 
 /// Whether the name of `var` means it just before the region's loop.
-fn is_visible(region: &Region, id: VarId) -> bool {
+fn is_visible(whole: &WholeProgram, region: &Region, id: VarId) -> bool {
     let program = region.program;
     let at = region.span;
     let is_around = |var: &hotloop_ir::Var| var.scope.is_some_and(|scope| scope.contains(at));
@@ -96,5 +96,5 @@ fn is_visible(region: &Region, id: VarId) -> bool {
             && is_around(other)
             && other.span.map(|span| span.start) > var.scope.and(var.span).map(|span| span.start)
     };
-    is_declared && !program.vars.iter().any(hides)
+    is_declared && !whole.usage.vars_named(&var.name).iter().any(|other| hides(&program[*other]))
 }

@@ -153,7 +153,7 @@ impl<'a, 'p> Extents<'a, 'p> {
             _ => false,
         };
         let mut search = Search::new(usage, is_static, &event);
-        let owner = usage.var(var).and_then(|found| found.owner);
+        let owner = usage.var(var).and_then(|found| found.namers.first().copied());
         let is_concerned = |function: &FunctionId| {
             let mut is_emptied = false;
             if is_static || owner == Some(*function) {

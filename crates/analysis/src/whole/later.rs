@@ -1,8 +1,9 @@
 //! Whether something may happen after a point of the program, before something else makes it moot.
 
-use std::collections::HashMap;
+use std::cell::Cell;
+use std::collections::{BTreeSet, HashMap};
 
-use hotloop_ir::{Call, Callee, Effects, FunctionId, Label, Loop, Stmt, StmtKind};
+use hotloop_ir::{Call, Callee, Effects, FunctionId, Label, Loop, Stmt, StmtKind, VarId};
 
 use super::usage::{Site, Usage};
 
@@ -34,26 +35,49 @@ pub struct Search<'a, 'p> {
     is_global: bool,
     /// Unknown code may lead to a hit.
     hits_unseen: bool,
+    /// The functions that have a hit, or call one that may.
+    reach_hits: BTreeSet<FunctionId>,
     on_entry: HashMap<(FunctionId, bool), bool>,
     on_return: HashMap<FunctionId, bool>,
 }
 
 /// One backward pass over a function. Each truth value says whether a hit may follow.
 struct Pass<'a, 'p> {
-    /// The points that are asked about.
-    asked: Option<&'a dyn Fn(Point<'p>) -> bool>,
-    answer: bool,
+    /// Is told of each point that a hit may follow.
+    told: Option<&'a dyn Fn(Point<'p>)>,
     on_return: bool,
     /// For the enclosing blocks, and with no label for the starts and ends of the enclosing loops.
     exits: Vec<(Option<Label>, bool)>,
+    /// For a jump to any other block.
+    on_other_exit: bool,
 }
 
 impl<'a, 'p> Search<'a, 'p> {
     pub fn new(usage: &'a Usage<'p>, is_global: bool, event: &'a dyn Fn(Point<'p>) -> Event) -> Search<'a, 'p> {
-        let mut search =
-            Search { usage, event, is_global, hits_unseen: false, on_entry: HashMap::new(), on_return: HashMap::new() };
+        Search::among(usage, is_global, usage.functions(), event)
+    }
+
+    /// For events that all name `var`.
+    pub fn of_variable(usage: &'a Usage<'p>, var: VarId, event: &'a dyn Fn(Point<'p>) -> Event) -> Search<'a, 'p> {
+        let namers = usage.var(var).into_iter().flat_map(|found| found.namers.iter().copied());
+        Search::among(usage, usage.is_static(var), namers, event)
+    }
+
+    fn among(
+        usage: &'a Usage<'p>,
+        is_global: bool,
+        with_events: impl Iterator<Item = FunctionId>,
+        event: &'a dyn Fn(Point<'p>) -> Event,
+    ) -> Search<'a, 'p> {
+        let (reach_hits, on_entry, on_return) = Default::default();
+        let mut search = Search { usage, event, is_global, hits_unseen: false, reach_hits, on_entry, on_return };
         if is_global {
-            let mut callbacks = usage.functions().filter(|function| usage.is_called_unseen(*function));
+            search.reach_hits = usage.reaching(with_events, &|stmt| {
+                event(Point::Run(stmt)) == Event::Hit
+                    || (stmt.as_loop().is_some() && event(Point::Repeat(stmt)) == Event::Hit)
+            });
+            let mut callbacks =
+                search.reach_hits.clone().into_iter().filter(|function| usage.is_called_unseen(*function));
             search.hits_unseen = usage.has_handlers || callbacks.any(|function| search.on_entry(function, false));
             search.on_entry.clear();
         }
@@ -62,10 +86,16 @@ impl<'a, 'p> Search<'a, 'p> {
 
     /// Whether a hit may follow any of the `asked` points of `function`.
     pub fn hits_after(&mut self, function: FunctionId, asked: &dyn Fn(Point<'p>) -> bool) -> bool {
+        let answer = Cell::new(false);
+        self.each_before_a_hit(function, None, &|point| answer.set(answer.get() || asked(point)));
+        answer.get()
+    }
+
+    /// Tells of the points of `function` that a hit may follow. No hit may follow the ends of its `stretch`, if it has one.
+    pub fn each_before_a_hit(&mut self, function: FunctionId, stretch: Option<&'p [Stmt]>, told: &dyn Fn(Point<'p>)) {
         let on_return = self.is_global && self.on_return(function);
-        let mut pass = Pass { asked: Some(asked), answer: false, on_return, exits: Vec::new() };
-        self.list(self.usage.body(function), on_return, &mut pass);
-        pass.answer
+        let mut pass = Pass { told: Some(told), on_return, exits: Vec::new(), on_other_exit: stretch.is_none() };
+        self.list(stretch.unwrap_or(self.usage.body(function)), on_return, &mut pass);
     }
 
     pub fn hits_after_stmt(&mut self, site: Site<'p>) -> bool {
@@ -84,7 +114,7 @@ impl<'a, 'p> Search<'a, 'p> {
         }
         // What a recursive call is taken to do.
         self.on_entry.insert((function, on_return), true);
-        let mut pass = Pass { asked: None, answer: false, on_return, exits: Vec::new() };
+        let mut pass = Pass { told: None, on_return, exits: Vec::new(), on_other_exit: true };
         let hits =
             (on_return || self.reaches_hit(function)) && self.list(self.usage.body(function), on_return, &mut pass);
         self.on_entry.insert((function, on_return), hits);
@@ -93,16 +123,7 @@ impl<'a, 'p> Search<'a, 'p> {
 
     /// Whether anything that `function` runs, in any order, may be a hit.
     fn reaches_hit(&self, function: FunctionId) -> bool {
-        let mut hits = false;
-        for function in self.usage.reached_from(function) {
-            super::usage::each_stmt(self.usage.body(function), &mut |stmt| {
-                hits = hits
-                    || (self.hits_unseen && runs_unseen_code(stmt))
-                    || (self.event)(Point::Run(stmt)) == Event::Hit
-                    || (stmt.as_loop().is_some() && (self.event)(Point::Repeat(stmt)) == Event::Hit);
-            });
-        }
-        hits
+        self.reach_hits.contains(&function) || (self.hits_unseen && self.usage.reach_unseen.contains(&function))
     }
 
     fn on_return(&mut self, function: FunctionId) -> bool {
@@ -149,7 +170,9 @@ impl<'a, 'p> Search<'a, 'p> {
                 pass.exits.pop();
                 before
             }
-            StmtKind::Exit(label) => pass.exits.iter().rfind(|exit| exit.0 == Some(*label)).is_none_or(|exit| exit.1),
+            StmtKind::Exit(label) => {
+                pass.exits.iter().rfind(|exit| exit.0 == Some(*label)).map_or(pass.on_other_exit, |exit| exit.1)
+            }
             StmtKind::Return(_) => pass.on_return,
             StmtKind::Opaque { .. } => {
                 let jumps = self.usage.has_goto || pass.on_return || pass.exits.iter().any(|exit| exit.1);
@@ -169,7 +192,9 @@ impl<'a, 'p> Search<'a, 'p> {
         match call.callee {
             Callee::Function(callee) if self.is_global => {
                 let is_hit = (self.event)(Point::Run(stmt)) == Event::Hit;
-                pass.answer |= is_hit && pass.asked.is_some_and(|asked| asked(Point::Run(stmt)));
+                if let Some(told) = pass.told.filter(|_| is_hit) {
+                    told(Point::Run(stmt));
+                }
                 is_hit || self.on_entry(callee, around)
             }
             _ => around || (self.hits_unseen && runs_unseen_code(stmt)),
@@ -177,14 +202,14 @@ impl<'a, 'p> Search<'a, 'p> {
     }
 
     fn repeat(&mut self, stmt: &'p Stmt, repeated: &'p Loop, after: bool, pass: &mut Pass<'_, 'p>) -> bool {
-        if pass.asked.is_some_and(|asked| asked(Point::Leave(stmt))) {
-            pass.answer |= after || self.leaves_early(repeated, pass);
+        if let Some(told) = pass.told.filter(|_| after || self.leaves_early(repeated, pass)) {
+            told(Point::Leave(stmt));
         }
         // A path that goes round again passes the header twice, so one round finds every hit.
-        let asked = pass.asked.take();
+        let told = pass.told.take();
         let header = self.round(stmt, repeated, false, after, pass);
-        pass.asked = asked;
-        if asked.is_some() {
+        pass.told = told;
+        if told.is_some() {
             self.round(stmt, repeated, header, after, pass);
         }
         header
@@ -219,7 +244,9 @@ impl<'a, 'p> Search<'a, 'p> {
     }
 
     fn point(&self, point: Point<'p>, after: bool, pass: &mut Pass<'_, 'p>) -> bool {
-        pass.answer |= after && pass.asked.is_some_and(|asked| asked(point));
+        if let Some(told) = pass.told.filter(|_| after) {
+            told(point);
+        }
         match (self.event)(point) {
             Event::Hit => true,
             Event::Reset => false,

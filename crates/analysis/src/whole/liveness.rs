@@ -1,11 +1,15 @@
 //! Whether a variable's value may still be read.
 
-use hotloop_ir::{ArgumentUse, Expr, ExprKind, FunctionId, Header, Node, Place, Region, Stmt, StmtKind, VarId};
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::sync::PoisonError;
+
+use hotloop_ir::{ArgumentUse, Expr, ExprKind, FunctionId, Header, LoopId, Node, Place, Region, Stmt, StmtKind, VarId};
 use hotloop_source::Span;
 
 use super::WholeProgram;
 use super::later::{Event, Point, Search};
-use super::usage::{addressed_var, argument_use, as_call, each_own_node, each_stmt, is_read, is_within, target};
+use super::usage::{addressed_var, argument_use, as_call, each_own_node, is_read, is_within, target};
 
 pub fn is_live_after(whole: &WholeProgram, region: &Region, var: VarId) -> bool {
     let usage = &whole.usage;
@@ -15,26 +19,42 @@ pub fn is_live_after(whole: &WholeProgram, region: &Region, var: VarId) -> bool 
     if (found.is_shared && !is_static) || usage.is_named_unseen(var) {
         return true;
     }
-    let is_the_loop = |stmt: &Stmt| stmt.as_loop().is_some_and(|repeated| repeated.site == Some(region.site));
-    let leaves = |point| matches!(point, Point::Leave(stmt) if is_the_loop(stmt));
     if found.is_address_taken || !whole.program[var].ty.is_scalar() {
         let again = |point| match point {
-            Point::Run(stmt) if is_the_loop(stmt) => Event::Hit,
+            Point::Run(stmt) if left(Point::Leave(stmt)) == Some(region.site) => Event::Hit,
             Point::Run(stmt) if stmt.kind == StmtKind::Declare(var) => Event::Reset,
             _ => Event::Nothing,
         };
         // In a recursive function, another call's loop may read this call's variable.
-        let runs_once = !is_static
-            && !whole.usage.is_recursive(region.function)
-            && !Search::new(usage, false, &again).hits_after(region.function, &leaves);
-        if whole.pointers.is_read_by_address(var, runs_once.then_some(region)) {
+        let runs_once = || {
+            !is_static
+                && !usage.is_recursive(region.function)
+                && !Search::new(usage, false, &again)
+                    .hits_after(region.function, &|point| left(point) == Some(region.site))
+        };
+        let is_read = |ignored| whole.pointers.is_read_by_address(var, ignored);
+        if is_read(None) && (is_read(Some(region)) || !runs_once()) {
             return true;
         }
     }
-    let mut is_found = false;
-    each_stmt(usage.body(region.function), &mut |stmt| is_found |= is_the_loop(stmt));
-    let event = |point| reading(point, var, is_static);
-    !is_found || Search::new(usage, is_static, &event).hits_after(region.function, &leaves)
+    let mut known = whole.live_after.lock().unwrap_or_else(PoisonError::into_inner);
+    let loops = known.entry((region.function, var)).or_insert_with(|| loops_before_reads(whole, region.function, var));
+    loops.contains(&region.site) || region.as_lowered().is_none()
+}
+
+/// The loop that ends at `point`.
+fn left(point: Point) -> Option<LoopId> {
+    let Point::Leave(stmt) = point else { return None };
+    stmt.as_loop()?.site
+}
+
+fn loops_before_reads(whole: &WholeProgram, function: FunctionId, var: VarId) -> HashSet<LoopId> {
+    let (usage, is_static, found) = (&whole.usage, whole.usage.is_static(var), RefCell::new(HashSet::new()));
+    let (lifetime, event) =
+        (whole.lifetimes.get(&var).copied().filter(|_| !is_static), |point| reading(point, var, is_static));
+    Search::of_variable(usage, var, &event)
+        .each_before_a_hit(function, lifetime, &|point| found.borrow_mut().extend(left(point)));
+    found.into_inner()
 }
 
 /// Whether a statement outside `span` may read by name what those of `function` within it leave in the scalar `var`.
@@ -45,7 +65,7 @@ pub fn is_named_after(whole: &WholeProgram, function: FunctionId, span: Span, va
         is_within(stmt, span)
     };
     let event = |point| if is_inside(point) { Event::Nothing } else { reading(point, var, is_static) };
-    Search::new(&whole.usage, is_static, &event).hits_after(function, &is_inside)
+    Search::of_variable(&whole.usage, var, &event).hits_after(function, &is_inside)
 }
 
 /// A read of `var` by name is a hit, and a write of all of it is a reset.

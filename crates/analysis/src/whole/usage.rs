@@ -1,6 +1,6 @@
 //! Where each variable is set and each function is called, by name.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use hotloop_ir::{
     ArgumentUse, BinaryOp, Call, Callee, Effects, Expr, ExprKind, FunctionId, FunctionKind, Node, Place, PlaceKind,
@@ -17,8 +17,8 @@ pub struct Site<'p> {
 
 #[derive(Clone, Default)]
 pub struct VarUsage<'p> {
-    /// The first function that names it.
-    pub owner: Option<FunctionId>,
+    /// The functions that name it.
+    pub namers: Vec<FunctionId>,
     /// It is static, or a lambda captures it.
     pub is_shared: bool,
     pub is_address_taken: bool,
@@ -30,6 +30,7 @@ pub struct VarUsage<'p> {
 pub struct Usage<'p> {
     pub program: &'p Program,
     vars: Vec<VarUsage<'p>>,
+    by_name: HashMap<&'p str, Vec<VarId>>,
     callers: HashMap<FunctionId, Vec<Site<'p>>>,
     callees: Vec<Vec<FunctionId>>,
     pub main: Option<FunctionId>,
@@ -41,6 +42,8 @@ pub struct Usage<'p> {
     pub has_handlers: bool,
     /// Every word in the user's files.
     pub words: HashSet<&'p [u8]>,
+    /// The functions that may run unknown code, themselves or through their callees.
+    pub reach_unseen: BTreeSet<FunctionId>,
 }
 
 impl<'p> Usage<'p> {
@@ -54,6 +57,7 @@ impl<'p> Usage<'p> {
         let mut usage = Usage {
             program,
             vars: vec![VarUsage::default(); program.vars.len()],
+            by_name: HashMap::new(),
             callers: HashMap::new(),
             callees: vec![Vec::new(); program.functions.len() + 1],
             main,
@@ -63,14 +67,17 @@ impl<'p> Usage<'p> {
                 .iter()
                 .any(|word| words.contains(word.as_bytes())),
             words,
+            reach_unseen: BTreeSet::new(),
         };
-        for (var, found) in program.vars.iter().zip(&mut usage.vars) {
+        for ((id, var), found) in (0..).map(VarId).zip(&program.vars).zip(&mut usage.vars) {
+            usage.by_name.entry(&var.name).or_default().push(id);
             found.is_shared = matches!(var.storage, Storage::Static { .. } | Storage::ThreadLocal);
         }
         for function in usage.functions() {
             usage.params(function).iter().for_each(|param| usage.note_name(*param, function));
             each_stmt(usage.body(function), &mut |stmt| usage.note(Site { function, stmt }));
         }
+        usage.reach_unseen = usage.reaching(usage.functions(), &super::later::runs_unseen_code);
         usage
     }
 
@@ -111,7 +118,10 @@ impl<'p> Usage<'p> {
 
     fn note_name(&mut self, var: VarId, function: FunctionId) {
         let found = &mut self.vars[var.0 as usize];
-        found.is_shared |= *found.owner.get_or_insert(function) != function;
+        if found.namers.last() != Some(&function) {
+            found.is_shared |= !found.namers.is_empty();
+            found.namers.push(function);
+        }
     }
 
     /// Stands for the initialisers of static variables.
@@ -137,14 +147,17 @@ impl<'p> Usage<'p> {
         self.vars.get(var.0 as usize)
     }
 
+    pub fn vars_named(&self, name: &str) -> &[VarId] {
+        self.by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
     /// The function that `var` is a parameter of, and its position.
     pub fn parameter(&self, var: VarId) -> Option<(FunctionId, usize)> {
         if self.program.vars.get(var.0 as usize)?.storage == Storage::Local {
             return None;
         }
         let position = |function| Some((function, self.params(function).iter().position(|param| *param == var)?));
-        let found = self.var(var)?;
-        if found.is_shared { self.functions().find_map(position) } else { position(found.owner?) }
+        self.var(var)?.namers.iter().copied().find_map(position)
     }
 
     pub fn callers(&self, function: FunctionId) -> &[Site<'p>] {
@@ -163,6 +176,25 @@ impl<'p> Usage<'p> {
             waiting.extend(self.callees(caller).iter().filter(|callee| reached.insert(**callee)));
         }
         reached
+    }
+
+    /// Those of `functions` that have a statement that passes `test`, and all that call them, however indirectly.
+    pub fn reaching(
+        &self,
+        functions: impl Iterator<Item = FunctionId>,
+        test: &dyn Fn(&'p Stmt) -> bool,
+    ) -> BTreeSet<FunctionId> {
+        let mut waiting = Vec::from_iter(functions.filter(|function| {
+            let mut passes = false;
+            each_stmt(self.body(*function), &mut |stmt| passes = passes || test(stmt));
+            passes
+        }));
+        let mut found = BTreeSet::from_iter(waiting.iter().copied());
+        while let Some(callee) = waiting.pop() {
+            waiting
+                .extend(self.callers(callee).iter().map(|site| site.function).filter(|caller| found.insert(*caller)));
+        }
+        found
     }
 
     pub fn is_recursive(&self, function: FunctionId) -> bool {

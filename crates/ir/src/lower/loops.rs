@@ -252,8 +252,9 @@ impl Body<'_, '_> {
         let model = self.model;
         let mut inner = std::iter::successors(Some(subject), |&outer| model[outer].children.last().copied());
         let Some(repeated) = inner.find(|&node| model[node].kind != NodeKind::Extent) else { return };
-        let start = model[id].span.map(|span| span.before());
-        let Some(pragma) = model.pragmas().iter().find(|pragma| Some(pragma.span.before()) == start) else { return };
+        let Some(pragma) = model[id].span.and_then(|span| self.lowering.survey.pragmas.within(span).next()) else {
+            return;
+        };
         for &[pointer, start, count] in operands.as_chunks().0 {
             let (effects, [pointer, start, count]) = self.capture(|lowering| {
                 [pointer, start, count].map(|node| lowering.in_header(|lowering| lowering.value(node)))

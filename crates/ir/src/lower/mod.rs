@@ -45,6 +45,7 @@ pub fn lower(model: &Model) -> Program {
         functions.into_iter().for_each(|function| lowering.lower_body(function));
         lowering.mark_unseen_calls();
         lowering.program.is_partial = lowering.lacks_definitions();
+        lowering.program.lookups = crate::region::Lookups::of(&lowering.program);
         lowering.program
     })
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use hotloop_source::lex::{code_tokens, tokens};
-use hotloop_source::{Constant, Model, NodeId, NodeKind, Pragma, Span};
+use hotloop_source::{Constant, FileId, Model, NodeId, NodeKind, Pragma, Span};
 
 use super::{Lowering, Tree};
 use crate::{LoopForm, LoopId, LoopSite};
@@ -30,10 +30,11 @@ impl Lowering<'_> {
             written.entry((span, *count)).or_default().push(node);
             *count += 1;
         }
+        let possible = PragmaIndex::of(&self.program.pragmas);
         for (&(span, _), nodes) in &written {
             let id = LoopId(self.program.loops.len() as u32);
             self.sites.extend(nodes.iter().map(|&node| (node, id)));
-            let mut site = describe(model, &self.program.pragmas, nodes[0], span);
+            let mut site = describe(model, &self.survey.pragmas, &possible, nodes[0], span);
             site.frozen = nodes.iter().find_map(|&node| why_frozen(model, node, span)).map(String::from);
             if written.contains_key(&(span, 1)) {
                 site.frozen.get_or_insert_with(|| "its text stands for several loops".into());
@@ -83,17 +84,40 @@ pub(super) fn possible_pragmas(model: &Model) -> Vec<Pragma> {
     pragmas
 }
 
-fn describe(model: &Model, pragmas: &[Pragma], node: NodeId, span: Span) -> LoopSite {
-    let leading = || pragmas.iter().filter(|pragma| pragma.precedes(span));
+#[derive(Default)]
+pub(super) struct PragmaIndex<'p> {
+    /// In source order.
+    all: &'p [Pragma],
+    by_subject: HashMap<(FileId, u32), Vec<&'p Pragma>>,
+}
+
+impl<'p> PragmaIndex<'p> {
+    pub fn of(all: &'p [Pragma]) -> PragmaIndex<'p> {
+        let mut by_subject = HashMap::<_, Vec<_>>::new();
+        all.iter().for_each(|pragma| by_subject.entry((pragma.span.file, pragma.subject)).or_default().push(pragma));
+        PragmaIndex { all, by_subject }
+    }
+
+    pub fn before(&self, span: Span) -> impl Iterator<Item = &'p Pragma> {
+        self.by_subject.get(&(span.file, span.start)).into_iter().flatten().copied()
+    }
+
+    pub fn within(&self, span: Span) -> impl Iterator<Item = &'p Pragma> {
+        let first = self.all.partition_point(|pragma| pragma.span < span.before());
+        self.all[first..].iter().take_while(move |pragma| span.contains(pragma.span))
+    }
+}
+
+fn describe(model: &Model, certain: &PragmaIndex, possible: &PragmaIndex, node: NodeId, span: Span) -> LoopSite {
+    let leading = || possible.before(span);
     let around: Vec<Span> = model
         .ancestors(node)
         .filter(|&outer| model[outer].kind.is_statement())
         .filter_map(|outer| model[outer].span)
         .collect();
-    let has_openmp = |pragmas: &[Pragma]| {
-        pragmas.iter().filter(|pragma| pragma.is_openmp()).any(|pragma| {
-            span.contains(pragma.span) || pragma.precedes(span) || around.iter().any(|&outer| pragma.precedes(outer))
-        })
+    let has_openmp = |pragmas: &PragmaIndex| {
+        let outer = around.iter().chain([&span]).flat_map(|&outer| pragmas.before(outer));
+        outer.chain(pragmas.within(span)).any(Pragma::is_openmp)
     };
     LoopSite {
         span,
@@ -107,8 +131,8 @@ fn describe(model: &Model, pragmas: &[Pragma], node: NodeId, span: Span) -> Loop
         setup: None,
         functions: Vec::new(),
         frozen: None,
-        has_openmp: has_openmp(model.pragmas()),
-        may_have_openmp: has_openmp(pragmas),
+        has_openmp: has_openmp(certain),
+        may_have_openmp: has_openmp(possible),
         pragmas: leading().filter(|pragma| is_for_the_compiler(&pragma.text)).map(|pragma| pragma.span).collect(),
         asserted_parallel: leading().find(|pragma| pragma.assertion() == Some("parallel")).map(|pragma| pragma.span),
         asserted_extents: Vec::new(),

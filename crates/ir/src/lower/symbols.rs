@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use hotloop_source::{Constant, Model, NodeId, NodeKind, Role, Span, TypeKind};
 
 use super::body::Body;
+use super::sites::PragmaIndex;
 use super::{Lowering, Tree, is_concrete_definition};
 use crate::{Expr, Function, FunctionId, FunctionKind, Storage, Type, UnitId, Var, VarId};
 
@@ -28,12 +29,22 @@ pub(super) struct Survey<'m> {
     pub has_handlers: bool,
     /// By signature.
     asserted_pure: HashMap<String, Span>,
+    /// The classes that have a size, by name.
+    pub complete: HashMap<&'m str, Vec<NodeId>>,
+    pub pragmas: PragmaIndex<'m>,
+    /// For each unit, the spans of its declarations, in order and without those that an earlier one covers.
+    top_levels: Vec<Vec<Span>>,
 }
 
 impl<'m> Survey<'m> {
     pub fn of(model: &'m Model) -> Survey<'m> {
-        let mut survey = Survey::default();
-        let pure: Vec<_> = model.pragmas().iter().filter(|pragma| pragma.assertion() == Some("pure")).collect();
+        let mut survey = Survey { pragmas: PragmaIndex::of(model.pragmas()), ..Survey::default() };
+        for unit in model.units() {
+            let mut spans = Vec::from_iter(model[unit.root].children.iter().filter_map(|&child| model[child].span));
+            spans.sort();
+            spans.dedup_by(|later, earlier| earlier.contains(*later));
+            survey.top_levels.push(spans);
+        }
         for id in model.node_ids() {
             let (node, declared) = (&model[id], model.declared(id));
             if let Some(name) = &declared.link_name {
@@ -56,12 +67,19 @@ impl<'m> Survey<'m> {
                     if let Some(owner) = declared.owner.filter(|_| model.body(id).is_some()) {
                         survey.methods.entry(owner).or_default().push(id);
                     }
-                    let pragma = pure.iter().find(|pragma| node.span.is_some_and(|span| pragma.precedes(span)));
+                    let pragma = node
+                        .span
+                        .and_then(|span| survey.pragmas.before(span).find(|it| it.assertion() == Some("pure")));
                     survey.asserted_pure.extend(pragma.map(|pragma| (signature(model, id), pragma.span)));
                 }
                 NodeKind::Lambda => survey.lambdas.extend(model.class_of(id).map(|class| (class, id))),
                 NodeKind::Implicit => survey.note_conversion(model, id),
-                NodeKind::Record => survey.has_own_tuples |= node.name == "tuple_size" && !declared.is_system,
+                NodeKind::Record => {
+                    survey.has_own_tuples |= node.name == "tuple_size" && !declared.is_system;
+                    if node.ty.is_some_and(|ty| model[ty].size.is_some()) {
+                        survey.complete.entry(&node.name).or_default().push(id);
+                    }
+                }
                 NodeKind::Try => survey.has_handlers = true,
                 NodeKind::MemberInitializer if node.referenced.is_none() => {
                     let class = node.parent.and_then(|constructor| model.declared(constructor).owner);
@@ -283,12 +301,10 @@ impl Lowering<'_> {
     }
 
     fn top_level(&self, node: NodeId, span: Span) -> Span {
-        let model = self.model;
-        let root = model.units()[model[node].unit as usize].root;
-        let holds = |outer: &Span| outer.contains(span.after());
-        let outer =
-            model[root].children.iter().filter_map(|&child| model[child].span).filter(holds).min().unwrap_or(span);
-        let leading = model.pragmas().iter().find(|pragma| pragma.precedes(outer) && pragma.text != "once");
+        let spans = &self.survey.top_levels[self.model[node].unit as usize];
+        let first = spans.get(spans.partition_point(|outer| outer.after() < span.after()));
+        let outer = first.copied().filter(|outer| outer.contains(span.after())).unwrap_or(span);
+        let leading = self.survey.pragmas.before(outer).find(|pragma| pragma.text != "once");
         leading.map_or(outer, |pragma| pragma.span).before()
     }
 

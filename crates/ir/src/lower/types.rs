@@ -166,12 +166,9 @@ impl<'m> Lowering<'m> {
         let model = self.model;
         let untagged = |class| self.class_spelling(class).trim_start_matches("struct ").trim_start_matches("union ");
         let size_of = |class: NodeId| model[class].ty.and_then(|ty| model[ty].size);
-        let completes = |&other: &NodeId| {
-            model[other].kind == NodeKind::Record
-                && size_of(other).is_some()
-                && untagged(other) == untagged(declared_as)
-        };
-        let class = if size_of(declared_as).is_some() { None } else { model.node_ids().find(completes) };
+        let namesakes = self.survey.complete.get(model[declared_as].name.as_str()).into_iter().flatten();
+        let completes = |&other: &NodeId| untagged(other) == untagged(declared_as);
+        let class = if size_of(declared_as).is_some() { None } else { namesakes.copied().find(completes) };
         let class = class.unwrap_or(declared_as);
         let declared = model.declared(class);
         let field_shape = |&field: &NodeId| {

@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use crate::simplify::{Renaming, any_holds, declared, fold, for_each_list, lengths};
 use crate::{
-    Call, Callee, Expr, ExprKind, Function, FunctionId, FunctionKind, Label, Node, Place, Region, Stmt, StmtKind,
-    Storage, Type, walk,
+    Call, Callee, Expr, ExprKind, Function, FunctionId, Label, Node, Place, Region, Stmt, StmtKind, Storage, Type, walk,
 };
 
 /// The most statements that a callee may have, and that all the copies in a region may have together.
@@ -72,7 +71,7 @@ impl Inliner<'_, '_> {
         self.active.pop();
 
         // A call that stays must not recurse, nor reach a lambda that names the originals of these variables.
-        let has_lambda = program.functions.iter().any(|function| function.kind == FunctionKind::Lambda(*id));
+        let has_lambda = program.has_lambda(*id);
         let is_obstacle = |kind: &StmtKind| match kind {
             StmtKind::Call(Call { callee: Callee::Function(inner), .. }) => has_lambda || inner == id,
             StmtKind::Call(Call { callee: Callee::External { is_plain, .. }, .. }) => has_lambda && !is_plain,

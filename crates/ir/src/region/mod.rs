@@ -1,12 +1,14 @@
 //! One loop with its callees: the form that analyses and targets share.
 
 mod inline;
+mod lookups;
 mod surroundings;
 
 use std::sync::Arc;
 
 use hotloop_source::Span;
 pub use inline::replace_returns;
+pub(crate) use lookups::Lookups;
 use surroundings::Surroundings;
 pub(crate) use surroundings::copied_from;
 
@@ -40,9 +42,9 @@ pub struct Region<'p> {
 impl<'p> Region<'p> {
     /// `None` if lowering left the loop out of `function`, inside an opaque statement.
     pub fn close(program: &'p Program, site: LoopId, function: FunctionId) -> Option<Region<'p>> {
-        let (before, last) = locate(site, &program[function].body)?;
+        let (before, last) = program.locate(site, function)?;
         let root = as_loop(site, last)?.clone();
-        let surroundings = Arc::new(Surroundings::of(program, function));
+        let surroundings = program.surroundings(function);
         let (prelude, added, next_label) = (Vec::new(), Vec::new(), surroundings.free_label);
         let span = program[site].span;
         let mut region = Region { program, site, span, function, prelude, root, added, next_label, surroundings };
@@ -73,7 +75,7 @@ impl<'p> Region<'p> {
     pub fn of_function(program: &'p Program, function: FunctionId) -> Region<'p> {
         let header = crate::Header::While(Expr::truth(true));
         let root = Loop { site: None, header, body: program[function].body.clone() };
-        let surroundings = Arc::new(Surroundings::of(program, function));
+        let surroundings = program.surroundings(function);
         let (site, span, next_label) = (LoopId(u32::MAX), program[function].span, surroundings.free_label);
         Region { program, site, span, function, prelude: Vec::new(), root, added: Vec::new(), next_label, surroundings }
     }
@@ -94,7 +96,7 @@ impl<'p> Region<'p> {
 
     /// The loop as it was lowered, before calls were inlined.
     pub fn as_lowered(&self) -> Option<&'p Loop> {
-        as_loop(self.site, locate(self.site, &self.program[self.function].body)?.1)
+        as_loop(self.site, self.program.locate(self.site, self.function)?.1)
     }
 
     /// The same header around other lowered statements of the function.
@@ -168,24 +170,14 @@ impl<'p> Region<'p> {
     }
 }
 
-/// The statement of a loop, after those that come before it in its list.
-fn locate(site: LoopId, body: &[Stmt]) -> Option<(&[Stmt], &Stmt)> {
-    if let Some(at) = body.iter().position(|stmt| as_loop(site, stmt).is_some()) {
-        return Some((&body[..at], &body[at]));
-    }
-    body.iter().find_map(|stmt| match &stmt.kind {
-        StmtKind::If(_, then, otherwise) => locate(site, then).or_else(|| locate(site, otherwise)),
-        StmtKind::Loop(inner) => locate(site, &inner.body),
-        StmtKind::Block(_, inner) => locate(site, inner),
-        _ => None,
-    })
+fn as_loop(site: LoopId, stmt: &Stmt) -> Option<&Loop> {
+    loop_in(stmt).filter(|found| found.site == Some(site))
 }
 
-/// The loop of `site`, if `stmt` is that with or without the block of its `break`.
-fn as_loop(site: LoopId, stmt: &Stmt) -> Option<&Loop> {
-    let inner = match &stmt.kind {
-        StmtKind::Block(_, inner) if inner.len() == 1 => &inner[0],
-        _ => stmt,
-    };
-    inner.as_loop().filter(|found| found.site == Some(site))
+/// The loop that `stmt` is, with or without the block of its `break`.
+fn loop_in(stmt: &Stmt) -> Option<&Loop> {
+    match &stmt.kind {
+        StmtKind::Block(_, inner) if inner.len() == 1 => inner[0].as_loop(),
+        _ => stmt.as_loop(),
+    }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::simplify::declared;
-use crate::{Expr, ExprKind, FunctionId, FunctionKind, Node, Place, Program, StmtKind, Storage, VarId, walk};
+use crate::{Expr, ExprKind, FunctionId, Node, Place, Program, StmtKind, Storage, VarId, walk};
 
 #[derive(Debug, Default)]
 pub(super) struct Surroundings {
@@ -16,11 +16,11 @@ pub(super) struct Surroundings {
 }
 
 impl Surroundings {
-    pub fn of(program: &Program, function: FunctionId) -> Surroundings {
-        let top = outermost(program, function);
+    /// `members` are the function `top` and its lambdas.
+    pub fn of(program: &Program, top: FunctionId, members: &[FunctionId]) -> Surroundings {
         let mut found = Surroundings::default();
         let mut exposed = HashSet::new();
-        for id in (0..program.functions.len() as u32).map(FunctionId).filter(|&id| outermost(program, id) == top) {
+        for &id in members {
             let member = &program[id];
             let own: HashSet<_> = declared(&member.body).into_iter().chain(member.params.iter().copied()).collect();
             let is_foreign = |var: &VarId| {
@@ -45,13 +45,6 @@ impl Surroundings {
             |var: &VarId| !matches!(program[*var].storage, Storage::Static { .. } | Storage::ThreadLocal);
         found.unexposed.retain(|var| !exposed.contains(var) && is_automatic(var));
         found
-    }
-}
-
-fn outermost(program: &Program, function: FunctionId) -> FunctionId {
-    match program[function].kind {
-        FunctionKind::Lambda(outer) => outermost(program, outer),
-        _ => function,
     }
 }
 

@@ -94,13 +94,11 @@ fn hidden_counter(repeated: &Loop) -> Option<Counter> {
 
 /// Which of the statements `before` a loop only does what its header now does too.
 fn take_start(aliasing: Aliasing, before: &[Stmt], counter: &mut Counter) -> Option<usize> {
-    let at = before.iter().rposition(|stmt| names(Node::Stmt(stmt), counter.var))?;
+    let is_simple = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Declare(_) | StmtKind::Assign(..));
+    let at = before.iter().rposition(|stmt| !is_simple(stmt) || names(Node::Stmt(stmt), counter.var))?;
     let StmtKind::Assign(place, start) = &before[at].kind else { return None };
-    let is_passed = |stmt: &Stmt| {
-        matches!(stmt.kind, StmtKind::Declare(_) | StmtKind::Assign(..))
-            && aliasing.census.is_private(aliasing.region, counter.var)
-            && !aliasing.changes(stmt, start)
-    };
+    let is_passed =
+        |stmt: &Stmt| aliasing.census.is_private(aliasing.region, counter.var) && !aliasing.changes(stmt, start);
     let is_start = place.as_var() == Some(counter.var)
         && (counter.start.as_var() == Some(counter.var) || counter.start == *start)
         && !is_unknown(start)

@@ -49,7 +49,8 @@ pub fn endless_chain(text: &[u8]) -> Option<u32> {
 /// The first loop among `nodes` that has too many around it, with the message.
 pub fn overnested_loop(model: &Model, nodes: impl Iterator<Item = NodeId>) -> Option<(Span, String)> {
     let is_loop = |node: &NodeId| model[*node].kind.is_loop();
-    let mut found = nodes.filter(is_loop).filter(|&node| model.ancestors(node).filter(is_loop).count() >= MOST_NESTED_LOOPS);
+    let mut found =
+        nodes.filter(is_loop).filter(|&node| model.ancestors(node).filter(is_loop).count() >= MOST_NESTED_LOOPS);
     let message = format!(
         "loops are nested over {MOST_NESTED_LOOPS} deep here, which is hotloop's limit; move the inner ones into a function"
     );

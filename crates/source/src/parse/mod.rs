@@ -70,7 +70,8 @@ pub fn parse(request: &Request) -> Result<Model, ParseError> {
     parser.add_units(request.overlay)?;
     let model = &parser.model;
     let subjects = model.nodes.iter().filter(|node| node.kind == NodeKind::Function || node.kind.is_loop());
-    let starts = subjects.filter_map(|node| node.span.map(|span| (span.file, span.start, node.kind.is_loop()))).collect();
+    let starts =
+        subjects.filter_map(|node| node.span.map(|span| (span.file, span.start, node.kind.is_loop()))).collect();
     for pragma in &model.pragmas {
         if let Some(mistake) = pragma.mistake(model, &starts) {
             return Err(error_at(model, pragma.span, &mistake));
@@ -241,9 +242,16 @@ impl Parser<'_> {
 fn excerpt(file: &File, offset: u32) -> String {
     const NEAR: usize = 160;
     let (before, after) = file.bytes().split_at((offset as usize).min(file.bytes().len()));
-    let before = before.get(before.len().saturating_sub(NEAR).max(file.line_start(offset) as usize)..).unwrap_or_default().to_str_lossy();
+    let before = before
+        .get(before.len().saturating_sub(NEAR).max(file.line_start(offset) as usize)..)
+        .unwrap_or_default()
+        .to_str_lossy();
     let before = before.trim_start_matches('\u{feff}');
-    let after = after[..after.len().min(NEAR)].split(|byte| matches!(byte, b'\n' | b'\r')).next().unwrap_or_default().to_str_lossy();
+    let after = after[..after.len().min(NEAR)]
+        .split(|byte| matches!(byte, b'\n' | b'\r'))
+        .next()
+        .unwrap_or_default()
+        .to_str_lossy();
     let padding: String = before.chars().map(|letter| if letter == '\t' { letter } else { ' ' }).collect();
     format!("\n{:5} | {before}{after}\n      | {padding}^", file.position(offset).line)
 }

@@ -82,7 +82,8 @@ fn a_node_that_shares_an_expansion_is_not_editable() {
 
 #[test]
 fn what_is_past_a_limit_is_refused_in_a_few_lines() {
-    let function = |start: &str, link: &str, links, end: &str| format!("int f(int x) {{ {start}{}{end} }}", link.repeat(links));
+    let function =
+        |start: &str, link: &str, links, end: &str| format!("int f(int x) {{ {start}{}{end} }}", link.repeat(links));
     let doubled = String::from_iter((0..14).map(|level| format!("#define M{} M{level} M{level}\n", level + 1)));
     for (text, expected) in [
         (function("return ", "!", 12_000, "x;"), "over 10000 levels"),

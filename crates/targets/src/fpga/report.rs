@@ -71,7 +71,9 @@ impl KernelReport {
         let part = self.part.map_or(0, |it| it.of);
         let (cycles, done, all) = match self.all_trips {
             _ if !self.is_bounded() => return whole as f64,
-            1.. if self.trips > 0 || part > 0 => (whole.saturating_add(of_part), self.trips.saturating_add(part), self.all_trips),
+            1.. if self.trips > 0 || part > 0 => {
+                (whole.saturating_add(of_part), self.trips.saturating_add(part), self.all_trips)
+            }
             _ => (whole, self.on_device, self.on_device.saturating_add(self.skipped)),
         };
         cycles as f64 * all as f64 / done.max(1) as f64

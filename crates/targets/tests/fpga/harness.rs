@@ -24,7 +24,9 @@ pub enum Hardware {
     UncheckedTwin,
     Verilator,
     /// All the models are compiled as one file, which is quicker. A kernel that gets no Verilog stays on the CPU.
-    VerilatorAtOnce { unroll: u32 },
+    VerilatorAtOnce {
+        unroll: u32,
+    },
 }
 
 pub struct Design {

@@ -44,6 +44,7 @@ impl<'p> Pointers<'p> {
             graph: Graph::new(usage.program),
             contexts: HashMap::new(),
             vars: HashMap::new(),
+            declared_at: HashMap::new(),
             allocations: HashMap::new(),
             nests: Vec::new(),
             accesses: Vec::new(),
@@ -99,15 +100,15 @@ impl<'p> Builder<'_, 'p> {
     /// Static objects are destroyed at the exit, where no statement shows it.
     fn destroy_statics(&mut self) {
         let (program, usage) = (self.program, self.usage);
+        let destructors =
+            Vec::from_iter(usage.functions().zip(&program.functions).filter(|it| it.1.name.starts_with('~')));
         for var in (0..program.vars.len() as u32).map(VarId).filter(|var| usage.is_static(*var)) {
             if program[var].ty.is_scalar() {
                 continue;
             }
             let address = self.var_address(Context(0), var);
             let anatomy = self.anatomy(address, &program[var].ty);
-            for (id, function) in
-                usage.functions().zip(&program.functions).filter(|(_, function)| function.name.starts_with('~'))
-            {
+            for &(id, function) in &destructors {
                 if let (FunctionKind::Method(record), &[this]) = (function.kind, &function.params[..])
                     && let Some(&objects) = anatomy.get(&Type::Record(record))
                 {
@@ -441,6 +442,9 @@ impl<'p> Builder<'_, 'p> {
         let context = self.usage.var(var).filter(|found| !found.is_shared).map(|_| context);
         *self.addresses.entry((context, var)).or_insert_with(|| {
             let part = self.found.graph.object(Some(&self.program[var].ty));
+            if let Some(span) = self.usage.program[var].span.filter(|_| !self.found.vars.contains_key(&var)) {
+                self.found.declared_at.entry(span).or_default().push(var);
+            }
             self.found.vars.entry(var).or_default().insert(context, part);
             let address = self.found.graph.set_of(part);
             if self.usage.is_named_unseen(var) {

@@ -57,6 +57,8 @@ pub struct Pointers<'p> {
     contexts: HashMap<FunctionId, Vec<Context>>,
     /// Shared variables have no context.
     vars: HashMap<VarId, HashMap<Option<Context>, PartId>>,
+    /// The keys of `vars`, by where they are declared.
+    declared_at: HashMap<Span, Vec<VarId>>,
     allocations: HashMap<Option<Span>, Vec<PartId>>,
     nests: Vec<Nest>,
     accesses: Vec<Access>,

@@ -193,12 +193,9 @@ impl Evaluator<'_, '_> {
     fn originals(&self, var: VarId) -> Targets {
         let region = self.added.region;
         let copy = region.var(var);
-        let is_original = |id: &VarId| {
-            let original = &region.program[*id];
-            copy.span.is_some() && original.span == copy.span && original.ty == copy.ty
-        };
-        let originals = self.pointers.vars.iter().filter(|(id, _)| is_original(id));
-        let parts: BTreeSet<PartId> = originals.flat_map(|(_, copies)| copies.values().copied()).collect();
+        let originals =
+            self.pointers.declared_at.get(&copy.span?)?.iter().filter(|id| region.program[**id].ty == copy.ty);
+        let parts: BTreeSet<PartId> = originals.flat_map(|id| self.pointers.vars[id].values().copied()).collect();
         (!parts.is_empty()).then_some(parts)
     }
 

@@ -88,7 +88,9 @@ fn a_malformed_report_says_what_is_wrong() {
 
 #[test]
 fn damaged_reports_are_read_or_refused() {
-    for (model, name) in [(Model::Vitis, "vitis"), (Model::Vitis, "vivado"), (Model::OpenclTask, "tree"), (Model::Sycl, "lines")] {
+    for (model, name) in
+        [(Model::Vitis, "vitis"), (Model::Vitis, "vivado"), (Model::OpenclTask, "tree"), (Model::Sycl, "lines")]
+    {
         let files = walkdir::WalkDir::new(fixture(name)).into_iter().map(Result::unwrap);
         for file in files.filter(|it| it.file_type().is_file()) {
             let sound = std::fs::read_to_string(file.path()).unwrap();
@@ -96,7 +98,16 @@ fn damaged_reports_are_read_or_refused() {
             let left_out = if file.file_name() == "loops.json" { "loop_attr.json" } else { "" };
             hotloop_random::fuzz(0..100, &[&sound], |text| {
                 let report = edited(model, name, (&sound, &String::from_utf8_lossy(text)), left_out);
-                report.inspect(|it| assert!(it.shares().iter().all(|share| share.1.is_finite()) && it.clock_mhz.is_none_or(f64::is_finite), "{}", summary(it))).is_ok()
+                report
+                    .inspect(|it| {
+                        assert!(
+                            it.shares().iter().all(|share| share.1.is_finite())
+                                && it.clock_mhz.is_none_or(f64::is_finite),
+                            "{}",
+                            summary(it)
+                        )
+                    })
+                    .is_ok()
             });
         }
     }

@@ -31,7 +31,8 @@ fn a_damaged_file_is_refused_with_its_line() {
 
 #[test]
 fn damaged_results_are_read_or_refused() {
-    let more = "kernel\tstep\t5\t1e6\t0.25\nmoved\t8\t8\t2\t0.1\ntrial\tstep\t16,16\tfailed\nrefused\ta.c:9\ta guard failed\n";
+    let more =
+        "kernel\tstep\t5\t1e6\t0.25\nmoved\t8\t8\t2\t0.1\ntrial\tstep\t16,16\tfailed\nrefused\ta.c:9\ta guard failed\n";
     let failed = PASSED.replace("passed", "failed\tit crashed") + more;
     hotloop_random::fuzz(0..2000, &[PASSED, &failed], |text| {
         let results = Results::parse(&String::from_utf8_lossy(text));

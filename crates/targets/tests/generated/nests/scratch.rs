@@ -65,7 +65,8 @@ impl Writer {
         writeln!(self.above, "static void {fill}({parameters}) {{\n{filling}\n}}").unwrap();
         writeln!(self.above, "static int {read}({parameters}) {{\n{reading}\nreturn given % 97;\n}}").unwrap();
 
-        let call = |function: &str, row: &str, given: &str| format!("{function}({ARGUMENTS}, {row}, {given}{argument})");
+        let call =
+            |function: &str, row: &str, given: &str| format!("{function}({ARGUMENTS}, {row}, {given}{argument})");
         let (filled, used) = (call(&fill, "i", &self.dice.small(scope)), call(&read, "i", "1"));
         let shown = format!("if (n > 0) printf(\"%d \", {});\n", call(&read, "n - 1", "1"));
         match self.dice.below(8) {

@@ -9,8 +9,7 @@ use crate::generated::values::{Range, Scope};
 impl Writer {
     pub(super) fn sweep(&mut self) -> String {
         let (cell, weights) = (self.field(), self.name("weights"));
-        let scope =
-            Scope { counters: vec![("i".into(), Range::N), ("j".into(), Range::M)], ..Scope::default() };
+        let scope = Scope { counters: vec![("i".into(), Range::N), ("j".into(), Range::M)], ..Scope::default() };
         let at = |row: &str, column: &str| cell.replace('@', row).replace('$', column);
         let columns = self.interior("j", "m");
         let mut passes = Vec::new();
@@ -31,7 +30,9 @@ impl Writer {
             let own = at("i", "j");
             let body = match self.dice.below(6) {
                 0 => format!("if ({}) {own} = ({sum}) % 97;", self.dice.condition(&scope)),
-                1 => format!("int two[2] = {{{sum}, j}};\nfor (int k = 0; k < 2; k++) {own} = ((int){own} + two[k]) % 97;"),
+                1 => format!(
+                    "int two[2] = {{{sum}, j}};\nfor (int k = 0; k < 2; k++) {own} = ((int){own} + two[k]) % 97;"
+                ),
                 _ => format!("{own} = ({sum}) % 97;"),
             };
             let header = if self.dice.one_in(5) { self.interior("j", "m") } else { columns.clone() };

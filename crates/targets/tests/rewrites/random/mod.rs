@@ -60,8 +60,7 @@ fn check(seed: u64, mut trial: Trial) -> usize {
     let source = folder.join("source").join(name);
     std::fs::create_dir_all(folder.join("source")).unwrap();
     std::fs::write(&source, standalone(&trial.text)).unwrap();
-    let flags =
-        [format!("-std={standard}"), "-w".into()];
+    let flags = [format!("-std={standard}"), "-w".into()];
     let program = hotloop_ir::lower(&Model::parse(std::slice::from_ref(&source), &flags).unwrap());
 
     let analyzer = Analyzer::new(&program, trial.fp);
@@ -117,7 +116,8 @@ fn random_nests() {
 #[test]
 fn the_build_for_races_finds_one_and_knows_barriers() {
     let folder = tempfile::tempdir().unwrap();
-    let (source, executable) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/rewrites/cases/race.c"), folder.path().join("race"));
+    let (source, executable) =
+        (Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/rewrites/cases/race.c"), folder.path().join("race"));
     build(COMPILERS[1].0, &source, &RACES.split(' ').map(String::from).collect::<Vec<_>>(), &executable);
     assert_eq!(run(&executable, 0, 0).0, "3\n");
     let failure = std::panic::catch_unwind(|| run(&executable, 4, 0)).unwrap_err();

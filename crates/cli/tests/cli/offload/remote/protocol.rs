@@ -243,7 +243,12 @@ fn damaged_answers_crash_no_client() {
     let folder = Folder::built(SERVED, "");
     hotloop_random::fuzz(0..100, &[sound_answers(&folder)], |answers| {
         let ran = answered(&folder, answers);
-        assert!(ran.status == Some(0) || ran.status == Some(70) && !ran.stderr.is_empty(), "{:?} {}", ran.status, ran.stderr);
+        assert!(
+            ran.status == Some(0) || ran.status == Some(70) && !ran.stderr.is_empty(),
+            "{:?} {}",
+            ran.status,
+            ran.stderr
+        );
         ran.status == Some(0)
     });
 }
