@@ -48,6 +48,9 @@ pub struct Unit {
     raw: CXTranslationUnit,
 }
 
+// SAFETY: it has an index of its own, and libclang lets any one thread at a time use both.
+unsafe impl Send for Unit {}
+
 pub struct Diagnostic<'u> {
     pub message: String,
     pub at: Option<(SourceFile<'u>, u32)>,

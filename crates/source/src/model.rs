@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Write;
 use std::ops::{Index, Range};
 use std::path::PathBuf;
+use std::thread::{Scope, ScopedJoinHandle};
 
 use crate::parse::{MOST_BYTES, Request, parse};
 use crate::versions::Settings;
@@ -222,10 +223,18 @@ pub const STACK_BYTES: usize = 512 << 20;
 
 /// Runs `work` on a stack of [`STACK_BYTES`].
 pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-        thread.expect("the system starts a thread").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
+    std::thread::scope(|scope| finish(spawn_deep(scope, work)))
+}
+
+pub(crate) fn spawn_deep<'s, T: Send + 's>(
+    scope: &'s Scope<'s, '_>,
+    work: impl FnOnce() -> T + Send + 's,
+) -> ScopedJoinHandle<'s, T> {
+    std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).expect("the system starts a thread")
+}
+
+pub(crate) fn finish<T>(thread: ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 impl Index<NodeId> for Model {

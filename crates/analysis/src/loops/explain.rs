@@ -91,6 +91,11 @@ impl Refusal {
         Refusal::new(Verdict::Unknown, reason, "Pass the sources that use it, or move it into a plain function.")
     }
 
+    pub fn too_large(excess: &str) -> Refusal {
+        let reason = format!("The loop has {excess}, which is hotloop's limit for one loop.");
+        Refusal::new(Verdict::Unknown, reason, "Split it into several loops. Those inside it are judged as usual.")
+    }
+
     pub fn opaque(what: &str, span: Option<Span>) -> Refusal {
         let reason = format!("The loop contains {what}, whose effects are unknown.");
         Refusal::new(Verdict::Unknown, reason, "Move that out of the loop.").at(span, "this is not modelled").firm()

@@ -4,6 +4,7 @@
 
 mod decide;
 mod explain;
+mod limits;
 mod order;
 mod symbolic;
 mod trace;
@@ -42,6 +43,9 @@ impl<'p> Analyzer<'p> {
         let program = self.whole.program;
         let unreached = || Refusal::unreached().into_facts();
         let each = program[site].functions.iter().map(|&function| {
+            if let Some(excess) = program.locate(site, function).and_then(|(_, stmt)| limits::excess(stmt)) {
+                return Refusal::too_large(&excess).into_facts();
+            }
             Region::close(program, site, function).map_or_else(unreached, |region| self.analyze_region(region))
         });
         each.reduce(worse).unwrap_or_else(unreached)

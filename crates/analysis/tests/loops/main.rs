@@ -1,5 +1,6 @@
 //! The verdicts of loops.
 
 mod annotated;
+mod limits;
 mod memory;
 mod random;

@@ -237,13 +237,13 @@ impl Body<'_, '_> {
                 && model[name].parent.is_none_or(|user| model[user].kind != NodeKind::Implicit)
         };
         let written = model.descendants(body).filter(is_written).filter_map(|name| model[name].referenced);
-        let changing =
-            written.chain(lowering.survey.shared.iter().copied()).filter_map(|node| lowering.vars.get(&node));
-        let changing: Vec<VarId> = changing.copied().collect();
+        let changing: Vec<VarId> = written.filter_map(|node| lowering.vars.get(&node)).copied().collect();
         let is_steady = |id: VarId| {
             let var = &lowering.program[id];
             let is_local = matches!(var.storage, Storage::Local | Storage::Parameter | Storage::Temporary);
-            var.is_reference || var.is_const || (is_local && !changing.contains(&id))
+            var.is_reference
+                || var.is_const
+                || (is_local && !changing.contains(&id) && !lowering.shared_vars.contains(&id))
         };
         Node::Expr(value).any(&mut |node| node_load(node).is_some_and(|place| !place.root_var().is_some_and(is_steady)))
     }

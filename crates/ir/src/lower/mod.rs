@@ -72,6 +72,8 @@ struct Lowering<'m> {
     /// By spelling.
     opaque_sources: HashMap<String, TypeId>,
     vars: HashMap<NodeId, VarId>,
+    /// Those of the survey's `shared`.
+    shared_vars: HashSet<VarId>,
     /// What the names of structured bindings stand for.
     bindings: HashMap<NodeId, Place>,
     functions: HashMap<NodeId, FunctionId>,
@@ -114,6 +116,7 @@ impl<'m> Lowering<'m> {
             record_sources: Vec::new(),
             opaque_sources: HashMap::new(),
             vars: HashMap::new(),
+            shared_vars: HashSet::new(),
             bindings: HashMap::new(),
             functions: HashMap::new(),
             function_nodes: Vec::new(),

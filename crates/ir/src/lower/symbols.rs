@@ -176,6 +176,7 @@ impl Lowering<'_> {
         let var = self.describe_var(node);
         let var = self.add_var(var);
         self.vars.insert(node, var);
+        self.shared_vars.extend(self.survey.shared.contains(&node).then_some(var));
         if self.model[node].kind == NodeKind::Parameter && matches!(self.model.type_kind(node), TypeKind::Array(..)) {
             let bytes = self.model[node].ty.and_then(|ty| self.model[ty].size);
             self.program.declared_bytes.extend(bytes.map(|bytes| (var, bytes)));

@@ -56,7 +56,7 @@ impl Program {
     }
 
     /// The statement of a loop, after those that come before it in its list.
-    pub(super) fn locate(&self, site: LoopId, function: FunctionId) -> Option<(&[Stmt], &Stmt)> {
+    pub fn locate(&self, site: LoopId, function: FunctionId) -> Option<(&[Stmt], &Stmt)> {
         let (&(_, first), rest) = self.lookups.paths.get(&(function, site))?.split_first()?;
         let start = (&self[function].body[..], first);
         let (list, at) = rest.iter().fold(start, |(list, at), &(arm, inner)| (list[at].lists()[arm], inner));

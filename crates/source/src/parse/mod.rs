@@ -3,6 +3,7 @@
 // The patterns are libclang's own names.
 #![allow(non_upper_case_globals)]
 
+mod clang;
 mod copy;
 mod declarations;
 mod editable;
@@ -16,15 +17,17 @@ mod statements;
 mod tests;
 mod types;
 
-use std::collections::{HashMap, HashSet};
-use std::io::Read;
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 
 use bstr::ByteSlice;
 
+pub use self::clang::load_parser;
 pub use self::limits::MOST_BYTES;
-use crate::{File, FileId, Files, Model, Node, NodeId, NodeKind, OwnFlags, ParseError, Position, Span, TypeKind, ffi};
+use crate::model::{finish, spawn_deep};
+use crate::{
+    File, FileId, Files, Language, Model, Node, NodeId, NodeKind, OwnFlags, ParseError, Position, Span, TypeKind, ffi,
+};
 
 /// Where libraries are installed, whose headers are not the user's even when `-I` names them.
 const LIBRARY_FOLDERS: [&str; 3] = ["/usr/include", "/usr/local/include", "/usr/lib"];
@@ -48,18 +51,6 @@ impl<'r> Request<'r> {
         static NONE: OwnFlags = OwnFlags::new();
         Request { folder, sources, flags, own_flags: &NONE, overlay: &[], earlier: None, is_lenient: false }
     }
-
-    fn flags_of(&self, source: &Path) -> Vec<String> {
-        self.own_flags.get(source).into_iter().flatten().chain(self.flags).cloned().collect()
-    }
-}
-
-static LIBRARY_FLAGS: OnceLock<Vec<String>> = OnceLock::new();
-
-/// Loads the libclang that `LIBCLANG_PATH` names now, for a copy that needs `flags` to find its headers. A failure is
-/// reported by each parse.
-pub fn load_parser(flags: Vec<String>) {
-    let _ = (LIBRARY_FLAGS.set(flags), ffi::load());
 }
 
 pub fn parse(request: &Request) -> Result<Model, ParseError> {
@@ -130,32 +121,31 @@ struct Parser<'r> {
 impl Parser<'_> {
     fn add_units(&mut self, overlay: &[(PathBuf, Vec<u8>)]) -> Result<(), ParseError> {
         let overlay = &self.with_other_spellings(overlay);
-        let mut seen = HashSet::new();
-        for source in self.request.sources {
-            if seen.insert(self.canonical(source)) && !self.reuse_unit(source) {
-                self.add_unit(source, overlay)?;
+        let (request, mut seen) = (self.request, HashSet::new());
+        let sources = Vec::from_iter(request.sources.iter().filter(|source| seen.insert(self.canonical(source))));
+        let sources = Vec::from_iter(sources.into_iter().map(|source| (source, request.reusable(source))));
+        std::thread::scope(|scope| {
+            let mut waiting = sources.iter().filter(|(_, reusable)| reusable.is_none());
+            let (threads, mut running) = (clang::threads(), VecDeque::new());
+            for &(source, reusable) in &sources {
+                if let Some((earlier, unit)) = reusable {
+                    self.copy_from(earlier, unit);
+                    continue;
+                }
+                for (next, _) in waiting.by_ref().take(threads - running.len()) {
+                    running.push_back(spawn_deep(scope, move || request.run_clang(next, overlay)));
+                }
+                let (language, unit) = finish(running.pop_front().expect("it was started"))?;
+                self.add_unit(source, language, unit)?;
             }
-        }
+            Ok(())
+        })?;
         self.model.pragmas.sort_by_key(|pragma| pragma.span);
         self.model.pragmas.dedup_by_key(|pragma| pragma.span);
         Ok(())
     }
 
-    fn add_unit(&mut self, source: &Path, overlay: &[(PathBuf, Vec<u8>)]) -> Result<(), ParseError> {
-        self.check_text(source, overlay)?;
-        let (language, mut arguments) = flags::for_source(source, &self.request.flags_of(source));
-        if std::env::current_dir().ok().as_deref() != Some(self.request.folder) {
-            // Given to the driver, this flag would change the folder of the whole process.
-            arguments.extend(["-Xclang".into(), format!("-working-directory={}", self.request.folder.display())]);
-        }
-        arguments.extend(LIBRARY_FLAGS.get().into_iter().flatten().cloned());
-        arguments.extend(self.request.is_lenient.then(|| "-ferror-limit=0".into()));
-        let refused = || {
-            let flags = self.request.flags_of(source).join(" ");
-            let message = format!("Clang could not parse {} with the flags `{flags}`; check them", source.display());
-            ParseError::DoesNotCompile(message)
-        };
-        let unit = ffi::Unit::parse(source, &arguments, overlay).ok_or_else(refused)?;
+    fn add_unit(&mut self, source: &Path, language: Language, unit: ffi::Unit) -> Result<(), ParseError> {
         let errors = unit.errors();
         if self.request.is_lenient {
             let is_main = |file: ffi::SourceFile| file.path() == source;
@@ -188,26 +178,6 @@ impl Parser<'_> {
         let nodes = self.model.node_ids().skip(first_node);
         match too_deep.map(|span| (span, limits::too_deep())).or_else(|| limits::overnested_loop(&self.model, nodes)) {
             Some((span, message)) => Err(error_at(&self.model, span, &message)),
-            None => Ok(()),
-        }
-    }
-
-    /// Refuses what Clang should not be given.
-    fn check_text(&self, source: &Path, overlay: &[(PathBuf, Vec<u8>)]) -> Result<(), ParseError> {
-        let mut text = Vec::new();
-        match overlay.iter().rfind(|(path, _)| path == source) {
-            Some((_, unsaved)) => text.extend(unsaved),
-            None => {
-                std::fs::File::open(self.request.folder.join(source))
-                    .and_then(|file| file.take(limits::MOST_BYTES as u64 + 1).read_to_end(&mut text))
-                    .map_err(|error| ParseError::Unreadable { path: source.into(), source: error })?;
-            }
-        }
-        if text.len() > limits::MOST_BYTES {
-            return Err(ParseError::TooLarge(source.into()));
-        }
-        match limits::endless_chain(&text) {
-            Some(offset) => Err(error_in(&File::new(source.into(), text.into()), offset, &limits::too_deep())),
             None => Ok(()),
         }
     }

@@ -5,20 +5,19 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::Parser;
+use super::{Parser, Request};
 use crate::{FileId, Model, Node, NodeId, Pragma, SourceType, Span, TranslationUnit, TypeId, TypeKind};
 
-impl Parser<'_> {
-    /// Whether the earlier model had the unit of `source` as it is now.
-    pub(super) fn reuse_unit(&mut self, source: &Path) -> bool {
-        let Some(earlier) = self.request.earlier else { return false };
-        let is_wanted = |unit: &&TranslationUnit| earlier.files[unit.main_file].path == source;
-        let found = earlier.units.iter().find(is_wanted).filter(|unit| self.is_unchanged(earlier, unit));
-        found.map(|unit| self.copy_from(earlier, unit)).is_some()
+impl<'r> Request<'r> {
+    /// The earlier model's unit of `source`, if that is as it is now.
+    pub(super) fn reusable(&self, source: &Path) -> Option<(&'r Model, &'r TranslationUnit)> {
+        let earlier = self.earlier?;
+        let unit = earlier.units.iter().find(|unit| earlier.files[unit.main_file].path == source)?;
+        self.is_unchanged(earlier, unit).then_some((earlier, unit))
     }
 
     fn is_unchanged(&self, earlier: &Model, unit: &TranslationUnit) -> bool {
-        let overlay = self.request.overlay;
+        let overlay = self.overlay;
         let is_new = |path: &Path| earlier.files.iter().all(|(_, file)| file.path != path);
         let new_names: Vec<_> = overlay.iter().filter(|it| is_new(&it.0)).filter_map(|it| it.0.file_name()).collect();
         unit.files.iter().map(|&id| &earlier.files[id]).all(|file| {
@@ -27,8 +26,10 @@ impl Parser<'_> {
                 && !new_names.iter().any(|name| file.bytes().contains_str(name.as_encoded_bytes()))
         })
     }
+}
 
-    fn copy_from(&mut self, earlier: &Model, unit: &TranslationUnit) {
+impl Parser<'_> {
+    pub(super) fn copy_from(&mut self, earlier: &Model, unit: &TranslationUnit) {
         let files = unit.files.iter().map(|&id| (id, self.file_id(&earlier.files[id].path, earlier.files[id].bytes())));
         let files = files.collect();
         let model = &mut self.model;
