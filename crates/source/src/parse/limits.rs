@@ -5,10 +5,10 @@ use crate::{Model, NodeId, Span};
 
 pub const MOST_BYTES: usize = 32 << 20;
 /// Of the syntax tree. A sum has a level for each term, and a chain of `else if` for each arm.
-pub const MOST_LEVELS: usize = 10_000;
+pub const MOST_LEVELS: usize = 16_000;
 const MOST_NESTED_LOOPS: usize = 128;
 /// Some operators are several characters, and a term may have several operators.
-const MOST_LINKS: usize = 5 * MOST_LEVELS;
+const MOST_LINKS: usize = 3 * MOST_LEVELS;
 
 pub fn too_deep() -> String {
     format!(

@@ -86,11 +86,11 @@ fn what_is_past_a_limit_is_refused_in_a_few_lines() {
         |start: &str, link: &str, links, end: &str| format!("int f(int x) {{ {start}{}{end} }}", link.repeat(links));
     let doubled = String::from_iter((0..14).map(|level| format!("#define M{} M{level} M{level}\n", level + 1)));
     for (text, expected) in [
-        (function("return ", "!", 12_000, "x;"), "over 10000 levels"),
-        (function("return ", "!", 1_000_000, "x;"), "a.c:1:50023: error: this is nested over 10000 levels"),
-        (function("return ", "x + ", 200_000, "x;"), "over 10000 levels"),
-        (function("", "if (x) { x++; } else ", 60_000, ";"), "over 10000 levels"),
-        (format!("#define M0 !\n{doubled}int f(int x) {{ return M14 x; }}"), "over 10000 levels"),
+        (function("return ", "!", 17_000, "x;"), "over 16000 levels"),
+        (function("return ", "!", 1_000_000, "x;"), "a.c:1:48022: error: this is nested over 16000 levels"),
+        (function("return ", "x + ", 200_000, "x;"), "over 16000 levels"),
+        (function("", "if (x) { x++; } else ", 60_000, ";"), "over 16000 levels"),
+        (format!("#define M0 !\n{doubled}int f(int x) {{ return M14 x; }}"), "over 16000 levels"),
         (function("return ", "(", 2000, "x"), "bracket nesting level exceeded maximum of 1024"),
         (function("", "while (x) ", 129, ";"), "loops are nested over 128 deep"),
         (" ".repeat(33 << 20), "a.c is over 32 MB"),

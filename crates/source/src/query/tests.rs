@@ -164,7 +164,7 @@ fn damaged_patterns_are_answered_or_refused() {
     hotloop_random::fuzz(0..2000, &samples, |text| match String::from_utf8_lossy(text).parse::<Pattern>() {
         Ok(pattern) => outline.query(&pattern, None).is_ok(),
         Err(error) => {
-            assert!(error.pattern.get(error.at.clone()).is_some() && error.to_string().contains("error"));
+            assert!(error.pattern.get(error.at.clone()).is_some() && error.to_string().contains('^'));
             false
         }
     });

@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 use bstr::{BString, ByteSlice};
 use hotloop_analysis::{Analyzer, FpMode};
@@ -25,6 +26,11 @@ const SIZES: [u32; 7] = [0, 1, 2, 9, 32, 75, 301];
 /// Later ones differ only in their sizes, which the random nests vary.
 const MOST_SCHEDULES: usize = 2;
 const COMPILERS: [(&str, &str); 2] = [("gcc", "g++"), ("clang-19", "clang++-19")];
+
+static ARCHER: LazyLock<String> = LazyLock::new(|| {
+    let found = Command::new(COMPILERS[1].0).arg("-print-file-name=libarcher.so").output().unwrap();
+    found.stdout.trim().to_str_lossy().into()
+});
 
 struct Marked<'p> {
     site: LoopId,
@@ -129,6 +135,7 @@ fn run(executable: &Path, size: u32, variant: usize) -> (String, String) {
         ("OMP_NUM_THREADS", threads.to_string()),
         ("OMP_WAIT_POLICY", "passive".into()),
         // Clang's OpenMP library is not instrumented, and tells ThreadSanitizer of its barriers through Archer.
+        ("OMP_TOOL_LIBRARIES", ARCHER.clone()),
         ("TSAN_OPTIONS", "ignore_noninstrumented_modules=1 halt_on_error=1 atexit_sleep_ms=0".into()),
     ];
     let output = Command::new(executable).arg(size.to_string()).envs(settings).output().unwrap();

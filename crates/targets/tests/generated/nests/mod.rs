@@ -27,7 +27,8 @@ pub struct Writer {
 pub fn program(seed: u64, nests: usize, is_cpp: bool) -> String {
     let dice = Dice(fastrand::Rng::with_seed(seed));
     let (above, before, after, updates) = Default::default();
-    let mut writer = Writer { dice, is_cpp, names: 0, above, before, after, updates };
+    // `j1` is a function of <math.h>.
+    let mut writer = Writer { dice, is_cpp, names: 1, above, before, after, updates };
     let (mut text, mut calls) = (String::from("#include \"random.h\"\n"), String::new());
     if is_cpp {
         text += "#include <algorithm>\n#include <vector>\n";

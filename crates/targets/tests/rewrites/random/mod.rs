@@ -12,10 +12,12 @@ use std::path::Path;
 use hotloop_analysis::{Analyzer, FpMode};
 use hotloop_ir::LoopId;
 use hotloop_source::Model;
-use hotloop_targets::cpu::{Candidate, Guidance, Machine};
+use hotloop_targets::cpu::{Candidate, Guidance, Machine, candidates};
 
 use crate::generated::{batch, for_seeds, nests, standalone};
-use crate::{COMPILERS, Marked, both_kinds, build, differences, first_line, guidance, run, write_variants};
+use crate::{
+    COMPILERS, Marked, both_kinds, build, differences, first_line, first_schedules, guidance, run, write_variants,
+};
 
 const NESTS: usize = 10;
 pub const SANITIZERS: &str = "-O0 -fsanitize=address,undefined -fno-sanitize-recover=all";
@@ -34,14 +36,22 @@ struct Trial {
     candidates: for<'p> fn(&Analyzer<'p>, LoopId, u64) -> Option<Vec<Candidate<'p>>>,
 }
 
+/// Those builds run on large sizes, where threads for each entry of an inner loop would take too long.
+fn is_optimised(seed: u64) -> bool {
+    BUILDS[seed as usize % BUILDS.len()].1 == "-O2"
+}
+
 /// The marked loop if it has candidates, or else the outermost loops in its text that do.
 fn rewritten<'p>(analyzer: &Analyzer<'p>, nest: LoopId, seed: u64, trial: &Trial) -> Vec<Marked<'p>> {
     let (program, mut chosen) = (analyzer.whole.program, Vec::<Marked>::new());
+    let takes_inner = !is_optimised(seed);
     let holds = |outer: LoopId, inner: LoopId| program[outer].span.contains(program[inner].span);
     let mut sites: Vec<LoopId> = program.loop_ids().filter(|site| holds(nest, *site)).collect();
     sites.sort_by_key(|site| program[*site].span.start);
     for site in sites {
-        if chosen.len() < MOST_INNER_LOOPS && !chosen.iter().any(|outer| holds(outer.site, site)) {
+        if (site == nest || (takes_inner && chosen.len() < MOST_INNER_LOOPS))
+            && !chosen.iter().any(|outer| holds(outer.site, site))
+        {
             chosen.extend((trial.candidates)(analyzer, site, seed).map(|candidates| Marked { site, candidates }));
         }
     }
@@ -77,7 +87,9 @@ fn check(seed: u64, mut trial: Trial) -> usize {
     build(compiler, &source, &with(SANITIZERS), &original);
     build(compiler, &folder.join(name), &with(tuning), &rewritten);
     let mut ran = BTreeSet::new();
-    for size in [0, 1, 2, 9, 32, if tuning == "-O2" { [75, 131][seed as usize / 6 % 2] } else { 39 }] {
+    let large: &[u32] = if is_optimised(seed) { &[32, 75, 131] } else { &[23] };
+    for &size in [0, 1, 2, 9].iter().chain(if batch(NESTS) > NESTS { large.get(1..2).unwrap_or(large) } else { large })
+    {
         let (expected, _) = run(&original, size, 0);
         for variant in 0..loops.iter().map(|marked| marked.candidates.len()).max().unwrap_or(0) {
             let (found, markers) = run(&rewritten, size, variant);
@@ -108,7 +120,17 @@ fn random_nests() {
         fp: fp_mode(seed),
         candidates: |analyzer, site, seed| {
             let machine = Machine::new(2, 16 << (seed % 3), [32 << 10, 512 << 10]);
-            both_kinds(analyzer, site, &Guidance { machine, ..guidance(fp_mode(seed)) }).ok()
+            let guidance = Guidance { machine, ..guidance(fp_mode(seed)) };
+            if batch(NESTS) <= NESTS {
+                return both_kinds(analyzer, site, &guidance).ok();
+            }
+            // A large batch spends its time on more nests, with two candidates for each.
+            let mut dice = fastrand::Rng::with_seed(seed << 16 | u64::from(site.0));
+            let independent = || candidates(analyzer, site, &analyzer.analyze(site), &guidance).ok();
+            let scheduled = || first_schedules(analyzer, site, &guidance).ok().filter(|all| !all.is_empty());
+            let all =
+                if dice.u8(..4) == 0 { scheduled().or_else(independent) } else { independent().or_else(scheduled) };
+            Some(dice.choose_multiple(all?, 2))
         },
     });
 }
