@@ -11,7 +11,9 @@ use crate::offload::without_messages;
 use crate::{Error, WorkloadResult};
 
 /// Starting threads may take this long, which says nothing of the loops.
-const LEAST_LOSS: f64 = 0.005;
+const LEAST_LOSS: f64 = 0.002;
+/// Below this a design counts as slower, however noisy its times are.
+const LEAST_SPEEDUP: f64 = 0.9;
 const SHORTEST_RACE: Duration = Duration::from_secs(2);
 
 /// A workload after the first, and what the original does on it.
@@ -117,7 +119,7 @@ pub fn examine(session: &Session, design: &Executable, is_timed: bool) -> Result
         if standing.fault.is_none() && is_timed {
             let [own, base] = other.time([design, &original.executable], elapsed)?;
             let speedup = own.speedup_over(&base);
-            if base.is_faster_than(&own) && own.seconds() - base.seconds() > LEAST_LOSS {
+            if (base.is_faster_than(&own) || speedup < LEAST_SPEEDUP) && own.seconds() - base.seconds() > LEAST_LOSS {
                 standing
                     .loss
                     .get_or_insert(format!("on the workload `{name}` it is slower than the original: {speedup:.2}x"));
