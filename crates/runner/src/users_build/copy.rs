@@ -44,7 +44,8 @@ impl FolderCopy {
     pub fn of(folder: &Path) -> Result<FolderCopy> {
         let Some(name) = folder.file_name() else { return Err(too_large(folder)) };
         let scratch = scratch_folder()?;
-        let top = paths::create_scratch(&scratch.path().join("copy").join(name))?;
+        // The parser takes its folder as UTF-8.
+        let top = paths::create_scratch(&scratch.path().join("copy").join(&*name.to_string_lossy()))?;
         let copy = FolderCopy { original: folder.into(), top, scratch };
         let (now, open) = (SystemTime::now() - Duration::from_secs(2), vec![folder.into()]);
         Copier { copy: &copy, now, bytes: 0, entries: 0, open }.fill(folder, &copy.top)?;

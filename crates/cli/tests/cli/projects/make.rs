@@ -95,6 +95,15 @@ fn a_make_project_is_learnt_in_a_copy_and_patched_in_place() {
 }
 
 #[test]
+fn the_programs_own_threads_are_not_turned_on_over_its_stand_ins() {
+    let text = b"#ifndef _OPENMP\n#define omp_get_thread_num() 0\n#endif\nint a[9999], sums[64];\n\
+        void fill(void) { for (int i = 0; i < 9999; i++) a[i] = i; }\nint main(void) {\n  fill();\n\
+        #pragma omp parallel for\n  for (int i = 0; i < 99; i++) sums[omp_get_thread_num()] += a[i];\n}\n";
+    let refusal = Folder::with(&[("a.c", text)]).hotloop("optimize a.c --function fill --cc gcc").refusal();
+    assert_mentions(&refusal, &["a.c:8", "Add -fopenmp"]);
+}
+
+#[test]
 fn a_build_that_fails_or_compiles_nothing_says_so() {
     let folder = Folder::with(&[("a.c", b"int main(void) { return x; }\n")]);
     assert_mentions(&folder.hotloop("analyze --build 'cc a.c'").refusal(), &["the build failed", "undeclared"]);
