@@ -2,18 +2,20 @@
 
 use crate::{Folder, assert_mentions};
 
-/// The assertion holds only if the shift is 0.
+/// With a shift, GCC's -fopenmp changes its result. A race would do so only by chance.
 const PROGRAM: &[u8] = br#"#include <stdio.h>
 #include <stdlib.h>
 static int a[400064];
-static void work(int *to, const int *from, int n) {
-#pragma hotloop parallel
-    for (int i = 0; i < n; i++) to[i] = from[i] + 1;
+static void work(int n) {
+    for (int i = 0; i < n; i++) a[i] += 1;
 }
 int main(int argc, char **argv) {
     int n = 0;
     if (argc < 2 || scanf("%d", &n) != 1) return 2;
-    work(a + atoi(argv[1]), a, n);
+    work(n);
+#ifdef _REENTRANT
+    a[n - 1] += atoi(argv[1]);
+#endif
     fprintf(fopen(getenv("RESULT"), "w"), "%d\n", a[n - 1]);
     fprintf(fopen("log.txt", "w"), "%s\n", __TIME__);
     puts("done");
