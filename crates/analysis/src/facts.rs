@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use hotloop_ir::{Counter, Expr, FieldId, LoopId, Place, Region, VarId};
+use hotloop_ir::{Counter, Expr, FieldId, LoopId, Place, Region, Stmt, VarId};
 use hotloop_source::Span;
 use serde::{Deserialize, Serialize};
 
@@ -89,11 +89,31 @@ pub struct Independence<'p> {
     pub scratch: Vec<Scratch>,
     /// All must hold. They are tested in order, and only when the loop runs at all.
     pub guards: Vec<Guard>,
+    /// Bases of footprints in `Apart` guards that may also be equal, as in a call that works in place. Only the order of the
+    /// iterations is free then: `read_only` and what is proved of inner loops need them apart.
+    pub may_coincide: Vec<(Expr, Expr)>,
+    /// The region leaves out branches of the user's loop that the guards rule out, as one that prints under a flag.
+    pub omits_branches: bool,
     /// Everything outside the loop that it writes and that may be read later, scalars included: what a check compares.
     pub results: Vec<Footprint>,
     /// The places loaded in the region, as they appear there, that no store in the region can change while the guards
     /// hold. Their addresses may vary.
     pub read_only: Vec<Place>,
+}
+
+/// The proof that the rows of a serial loop may be cut into blocks, where a block may take a step of the loop as soon as
+/// the block before it has taken that step. Each block runs all of the step but the other blocks' rows.
+#[derive(Clone, Debug)]
+pub struct Pipeline<'p> {
+    /// The iterations are not independent, but the rest holds. It has only privates, which are variables and dead.
+    pub proof: Independence<'p>,
+    pub assumptions: Vec<Remark>,
+    /// The positions, among the loops that the root's body lists, of those that count through the rows by one.
+    pub stages: Vec<usize>,
+    /// The least row, and the one after the greatest, as `long`s.
+    pub rows: (Expr, Expr),
+    /// The block of the greatest rows comes first.
+    pub is_downward: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -180,10 +200,20 @@ pub struct Buffer {
 
 #[derive(Clone, Debug)]
 pub struct Scratch {
-    /// Its `count` is known.
+    /// Without a `count` there is a `workspace`, and its uses may be whole records.
     pub buffer: Buffer,
     /// `Dead`, or `Final`.
     pub last_value: LastValue,
+    pub workspace: Option<Workspace>,
+}
+
+/// The region reaches a buffer only from one pointer variable, which points at its first element, and uses that for
+/// nothing else. So a copy takes no more than another value in the variable.
+#[derive(Clone, Debug)]
+pub struct Workspace {
+    pub pointer: VarId,
+    /// A copy needs this many of the elements that the buffer's `first` points at, as a `long`. Fewer may exist.
+    pub count: Expr,
 }
 
 #[derive(Clone, Debug)]
@@ -194,6 +224,26 @@ pub enum Guard {
     Apart { written: Footprint, others: Vec<Footprint> },
     /// No two ranges of the footprint overlap: rows are distinct, or an index array has no duplicates.
     Distinct(Footprint),
+    /// A rehearsal of one iteration finds each element of a buffer written before it is read.
+    Rehearsed(Rehearsal),
+}
+
+/// The subscripts that an iteration gives a buffer, which are the same in all iterations.
+#[derive(Clone, Debug)]
+pub struct Rehearsal {
+    pub name: String,
+    /// The buffer's first element.
+    pub first: Expr,
+    /// The loops, tests and integer arithmetic that lead to the buffer's uses, on variables of their own. In the place of
+    /// each use there is a call of [`Rehearsal::READ`] or [`Rehearsal::WRITE`], with its address and size.
+    pub body: Vec<Stmt>,
+    /// A `long` that the guard declares, and sets to the number of elements up to the last that is written.
+    pub count: VarId,
+}
+
+impl Rehearsal {
+    pub const READ: &str = "HL_READ";
+    pub const WRITE: &str = "HL_WRITE";
 }
 
 /// Ranges of memory: one for each time that `walk` reaches its end, so exactly one when it is empty.

@@ -158,4 +158,58 @@ HL_GUARD int hl_all_apart(hl_ranges *hl_set, hl_range hl_other) {
 
 HL_GUARD void hl_release(hl_ranges *hl_set) { __builtin_free(hl_set->hl_list); }
 
+/* Follows one iteration's uses of a buffer, with a mark for each byte that it has written. */
+typedef struct hl_rehearsal {
+    hl_address hl_first, hl_end, hl_capacity;
+    char *hl_marks;
+    int hl_failed;
+} hl_rehearsal;
+
+/* Scratch space is smaller than this. */
+#define HL_MOST_MARKS ((hl_address)1 << 28)
+
+HL_GUARD hl_rehearsal hl_rehearse(hl_address hl_first) {
+    hl_rehearsal hl_it = {0, 0, 0, 0, 0};
+    hl_it.hl_first = hl_first;
+    return hl_it;
+}
+
+HL_GUARD void hl_write(hl_rehearsal *hl_it, hl_address hl_at, hl_address hl_size) {
+    hl_address hl_start = hl_at - hl_it->hl_first, hl_end = hl_start + hl_size;
+    if (hl_start >= HL_MOST_MARKS || hl_it->hl_failed) {
+        hl_it->hl_failed = 1;
+        return;
+    }
+    if (hl_end > hl_it->hl_capacity) {
+        char *hl_marks = (char *)__builtin_realloc(hl_it->hl_marks, 2 * hl_end);
+        if (!hl_marks) {
+            hl_it->hl_failed = 1;
+            return;
+        }
+        __builtin_memset(hl_marks + hl_it->hl_capacity, 0, 2 * hl_end - hl_it->hl_capacity);
+        hl_it->hl_marks = hl_marks;
+        hl_it->hl_capacity = 2 * hl_end;
+    }
+    __builtin_memset(hl_it->hl_marks + hl_start, 1, hl_size);
+    if (hl_end > hl_it->hl_end)
+        hl_it->hl_end = hl_end;
+}
+
+HL_GUARD void hl_read(hl_rehearsal *hl_it, hl_address hl_at, hl_address hl_size) {
+    hl_address hl_start = hl_at - hl_it->hl_first;
+    if (hl_start >= hl_it->hl_end || hl_size > hl_it->hl_end - hl_start
+        || __builtin_memchr(hl_it->hl_marks + hl_start, 0, hl_size))
+        hl_it->hl_failed = 1;
+}
+
+#define HL_WRITE(hl_at, hl_size) hl_write(&hl_seen, (hl_address)(hl_at), hl_size)
+#define HL_READ(hl_at, hl_size) hl_read(&hl_seen, (hl_address)(hl_at), hl_size)
+
+/* Ends the rehearsal. Counts the elements up to the last that was written. */
+HL_GUARD int hl_written_first(hl_rehearsal *hl_it, hl_address hl_size, long *hl_count) {
+    *hl_count = (long)((hl_it->hl_end + hl_size - 1) / hl_size);
+    __builtin_free(hl_it->hl_marks);
+    return !hl_it->hl_failed;
+}
+
 #endif

@@ -19,9 +19,9 @@
 //! }
 //! ```
 
-use hotloop_analysis::{Footprint, Guard, Walk};
+use hotloop_analysis::{Footprint, Guard, Rehearsal, Walk};
 use hotloop_ir::print::{Printer, Unprintable};
-use hotloop_ir::{Counter, Expr, IntType, Node, Rank, Stmt, Type};
+use hotloop_ir::{BinaryOp, Counter, Expr, IntType, Node, Rank, Stmt, Type};
 
 /// The code that tests a proof's guards.
 pub struct GuardCode {
@@ -52,6 +52,11 @@ pub fn print(printer: &mut Printer, precondition: &str, guards: &[Guard]) -> Res
     let flag = printer.fresh_name("safe");
     let mut setup = format!("int {flag} = {};\n", all_of(&terms));
     for guard in rest {
+        if let Guard::Rehearsed(rehearsal) = guard {
+            setup += &format!("long {} = 0;\n", printer.name(rehearsal.count)?);
+        }
+    }
+    for guard in rest {
         let mut block = Block { printer, flag: &flag, declarations: Vec::new(), body: Vec::new() };
         block.test(guard)?;
         setup += &block.finish()?;
@@ -59,11 +64,28 @@ pub fn print(printer: &mut Printer, precondition: &str, guards: &[Guard]) -> Res
     Ok(GuardCode { setup, condition: flag, needs_header })
 }
 
+/// The guards, where a range counts as empty if its base is equal to that of the written one and the two are a pair.
+pub fn allowing_equal(guards: &[Guard], pairs: &[(Expr, Expr)]) -> Vec<Guard> {
+    let mut guards = guards.to_vec();
+    for guard in &mut guards {
+        let Guard::Apart { written, others } = guard else { continue };
+        for Footprint { base, range, .. } in others {
+            let is_paired = pairs.iter().any(|(a, b)| [(a, b), (b, a)].contains(&(&written.base, base)));
+            if let Some((start, end)) = range.as_mut().filter(|_| is_paired) {
+                let is_same = Expr::binary(BinaryOp::Eq, base.clone(), written.base.clone());
+                *end = Expr::select(is_same, start.clone(), end.clone());
+            }
+        }
+    }
+    guards
+}
+
 fn walks(guard: &Guard) -> bool {
     match guard {
         Guard::Holds(_) => false,
         Guard::Apart { written, others } => others.iter().chain([written]).any(|footprint| !footprint.walk.is_empty()),
         Guard::Distinct(footprint) => !footprint.walk.is_empty(),
+        Guard::Rehearsed(_) => true,
     }
 }
 
@@ -90,7 +112,7 @@ fn simple_terms(printer: &mut Printer, guard: &Guard) -> Result<Vec<String>, Unp
             let written = range(printer, written)?;
             others.iter().map(|other| Ok(format!("hl_apart({written}, {})", range(printer, other)?))).collect()
         }
-        Guard::Distinct(_) => Ok(Vec::new()),
+        Guard::Distinct(_) | Guard::Rehearsed(_) => Ok(Vec::new()),
     }
 }
 
@@ -146,11 +168,20 @@ impl Block<'_, '_> {
                 self.line(format!("{flag} = hl_distinct(&{set});"));
                 self.line(format!("hl_release(&{set});"));
             }
+            Guard::Rehearsed(rehearsal) => self.rehearse(rehearsal)?,
             _ => {
                 let terms = simple_terms(self.printer, guard)?;
                 self.line(format!("{flag} = {};", all_of(&terms)));
             }
         }
+        Ok(())
+    }
+
+    fn rehearse(&mut self, Rehearsal { first, body, count, .. }: &Rehearsal) -> Result<(), Unprintable> {
+        let (first, count) = (self.printer.expr(first)?, self.printer.name(*count)?);
+        self.declarations.push(format!("hl_rehearsal hl_seen = hl_rehearse((hl_address)({first}));"));
+        self.body.extend(body.iter().cloned());
+        self.line(format!("{} = hl_written_first(&hl_seen, sizeof *({first}), &{count});", self.flag));
         Ok(())
     }
 

@@ -4,18 +4,19 @@
 //! Legality, beyond the proof: OpenMP takes the header as written, and everything that each thread needs a copy of is
 //! named in the loop's own text, since a clause does not reach into callees.
 
-use hotloop_analysis::LastValue;
+use hotloop_analysis::{LastValue, Scratch};
 use hotloop_ir::print::placeholder;
 use hotloop_ir::{
-    Callee, ExprKind, FunctionId, Loop, LoopForm, Node, Place, Program, Region, Stmt, StmtKind, VarId, walk,
+    Callee, Counter, Expr, ExprKind, FunctionId, FunctionKind, Language, Loop, LoopForm, Node, Place, Program, Region,
+    Stmt, StmtKind, VarId, walk,
 };
-use hotloop_source::{Span, lex};
+use hotloop_source::{Edit, Span, lex};
 
 use crate::dataflow::{Vars, changed_by, each_stmt, mentioned};
 use crate::kernel::{Facts, Kernel, Nest};
-use crate::make;
 use crate::scalar::may_fault;
 use crate::threads::{self, Team, clause, needs_found_flag};
+use crate::{layout, make};
 
 /// Puts the name of a variable in the place of some of the loop's text.
 pub type Renaming = (Span, VarId);
@@ -23,11 +24,14 @@ pub type Renaming = (Span, VarId);
 pub struct InPlace {
     pub team: Team,
     pub renamings: Vec<Renaming>,
+    /// Private pointers, with the values that each iteration starts by giving them.
+    pub pointers: Vec<(VarId, Expr)>,
     /// The loop may get its directive only if it runs at least once.
     pub must_run: bool,
 }
 
-pub fn plan(kernel: &mut Kernel, nest: &Nest, collapses: bool) -> Result<InPlace, String> {
+/// `counter` is the nest's, perhaps with an earlier end.
+pub fn plan(kernel: &mut Kernel, nest: &Nest, counter: &Counter, collapses: bool) -> Result<InPlace, String> {
     let region = &nest.proof.region;
     let site = &region.program[region.site];
     let written = as_written(region).ok_or("its statements are not all understood")?;
@@ -41,9 +45,14 @@ pub fn plan(kernel: &mut Kernel, nest: &Nest, collapses: bool) -> Result<InPlace
     }
     let mut facts = nest.root_facts().clone();
     let text = Text { region, written, hidden: named_by_callees(region.program, written, site.span) };
-    let mut plan = InPlace { team: Team::default(), renamings: Vec::new(), must_run: false };
-    if facts.selections.iter().any(needs_found_flag) || facts.scratch.iter().any(|it| it.last_value != LastValue::Dead)
-    {
+    let mut plan = InPlace { team: Team::default(), renamings: Vec::new(), pointers: Vec::new(), must_run: false };
+    let has_counter = site.form != LoopForm::RangeFor;
+    for scratch in &mut facts.scratch {
+        let is_nameable = has_counter || scratch.last_value == LastValue::Dead;
+        scratch.workspace.take_if(|workspace| !is_nameable || !text.can_assign(workspace.pointer));
+    }
+    let needs_peeling = |it: &Scratch| it.last_value != LastValue::Dead && it.workspace.is_none();
+    if facts.selections.iter().any(needs_found_flag) || facts.scratch.iter().any(needs_peeling) {
         return Err("no clause keeps the values of its last iterations".into());
     }
     text.check_visible(&facts, nest.counter.var)?;
@@ -74,6 +83,7 @@ pub fn plan(kernel: &mut Kernel, nest: &Nest, collapses: bool) -> Result<InPlace
             plan.renamings.extend(text.bases(used, &copy)?.into_iter().map(|span| (span, copy.var)));
         }
     }
+    point_at_copies(kernel, &facts, counter, &mut plan).ok_or(threads::NO_WORKSPACE)?;
     plan.renamings.sort();
     plan.renamings.dedup();
 
@@ -87,6 +97,48 @@ pub fn plan(kernel: &mut Kernel, nest: &Nest, collapses: bool) -> Result<InPlace
         kernel.did("two loops collapsed");
     }
     Ok(plan)
+}
+
+fn point_at_copies(kernel: &mut Kernel, facts: &Facts, counter: &Counter, plan: &mut InPlace) -> Option<()> {
+    let last = threads::last_counter(kernel, &facts.scratch, counter, &mut plan.team.before);
+    for (scratch, workspace) in threads::workspaces(&facts.scratch) {
+        let (mut original, mut remark) = (kernel.region.read(workspace.pointer), String::new());
+        if scratch.last_value != LastValue::Dead {
+            let name = format!("{}_shared", kernel.name(workspace.pointer));
+            original = make::bind(&mut kernel.region, &mut plan.team.before, &name, original).load();
+            remark = format!(", but its last iteration on {}", placeholder(original.as_var()?));
+        }
+        let last = last.as_ref().map(|last| (counter.var, last));
+        let (value, own) = threads::own_pointer(kernel, (scratch, workspace), original, last)?;
+        // As for the other copies, to name these keeps them from pointing to `const`.
+        let comment = format!("/* The loop works on {}, this thread's copy{remark}. */", placeholder(own));
+        kernel.thread_setup.push(Stmt::verbatim(comment));
+        plan.pointers.push((workspace.pointer, value));
+        plan.must_run = true;
+    }
+    Some(())
+}
+
+/// The edits that make `statements` the first that the loop's body runs.
+pub fn prepend(region: &Region, statements: &[String]) -> Vec<Edit> {
+    let (site, files) = (&region.program[region.site], &region.program.files);
+    let (body, file) = (site.body, &files[site.body.file]);
+    let at = |offset| Span { start: offset, end: offset, ..body };
+    let margin = file.indentation(site.span.start);
+    let unit = layout::indentation_unit(files.text(site.span), margin);
+    let line = |text: &String| [file.newline().as_bytes(), margin, unit, text.as_bytes()].concat();
+    // Old C takes no declaration after a statement.
+    let is_declaration = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Declare(var) if region.var(var).span.is_some());
+    let is_cpp =
+        matches!(region.program.units[region.program[region.function].unit.0 as usize].language, Language::Cpp(_));
+    let is_open = is_cpp || as_written(region).is_some_and(|it| !it.body.iter().any(is_declaration));
+    match statements {
+        [] => Vec::new(),
+        _ if is_open && files.text(body).starts_with(b"{") => {
+            vec![Edit::new(at(body.start + 1), statements.iter().flat_map(line).collect::<Vec<u8>>())]
+        }
+        _ => vec![Edit::new(at(body.start), format!("{{ {} ", statements.join(" "))), Edit::new(at(body.end), " }")],
+    }
 }
 
 fn private_clauses(kernel: &Kernel, nest: &Nest, facts: &Facts) -> Result<String, String> {
@@ -103,6 +155,7 @@ fn private_clauses(kernel: &Kernel, nest: &Nest, facts: &Facts) -> Result<String
             LastValue::Conditional => return Err(format!("no clause keeps the last value of `{}`", kernel.name(var))),
         }
     }
+    private.extend(threads::workspaces(&facts.scratch).map(|(_, workspace)| workspace.pointer));
     last.extend(facts.counter_is_live.then_some(nest.counter.var));
     let mut clauses = [("private(", private), ("firstprivate(", first), ("lastprivate(", last)]
         .map(|(name, vars)| clause(name, &vars))
@@ -209,6 +262,15 @@ impl Text<'_, '_> {
         }
     }
 
+    /// Whether a private copy of the variable can be given a value, and stands for it in all of the loop.
+    fn can_assign(&self, pointer: VarId) -> bool {
+        let var = self.region.var(pointer);
+        let is_plain = !var.is_const && !var.is_reference && var.disguise.is_none() && var.name != "this";
+        // A lambda that is made outside the loop, or that the loop is in, may have captured it.
+        let is_captured = matches!(self.region.program[self.region.function].kind, FunctionKind::Lambda(_));
+        is_plain && !is_captured && !self.hidden.contains(&pointer) && mentioned(&self.written.body).contains(&pointer)
+    }
+
     fn occurrences(&self, place: &Place) -> Vec<&Place> {
         let mut found = Vec::new();
         walk(&self.region.root.body, &mut |node| match node {
@@ -227,7 +289,7 @@ impl Text<'_, '_> {
                 && !is_assigned_inside_expression(program, body, *span)
                 && !program.functions.iter().any(|it| body.contains(it.span) && it.span.contains(*span));
             walk(&self.written.body, &mut |node| {
-                if let Node::Expr(hotloop_ir::Expr { kind: ExprKind::Address(whole), .. }) = node {
+                if let Node::Expr(Expr { kind: ExprKind::Address(whole), .. }) = node {
                     is_direct &= !whole.origin.span.is_some_and(|outer| outer.contains(*span));
                 }
             });
@@ -247,7 +309,7 @@ impl Text<'_, '_> {
         let base = |found: &Place| {
             let whole = self.span_of(found).ok()?;
             let origin = match copy.subscript(found).filter(|_| copy.is_alone())?.0 {
-                Node::Expr(hotloop_ir::Expr { kind: ExprKind::VectorData(vector), .. }) => &vector.origin,
+                Node::Expr(Expr { kind: ExprKind::VectorData(vector), .. }) => &vector.origin,
                 Node::Expr(pointer) => &pointer.origin,
                 Node::Place(array) => &array.origin,
                 Node::Stmt(_) => return None,

@@ -15,6 +15,7 @@ mod interchange;
 mod kernel;
 pub mod layout;
 pub mod make;
+pub mod pipeline;
 mod recipe;
 mod render;
 pub mod rewrite;

@@ -1,7 +1,7 @@
 //! Applies the rewrites in their order.
 
 use hotloop_analysis::ReductionOp;
-use hotloop_ir::{Loop, Stmt, StmtKind};
+use hotloop_ir::{Expr, Loop, Stmt, StmtKind, VarId};
 
 use crate::dataflow::bodies_mut;
 use crate::in_place::{self, Renaming};
@@ -30,6 +30,9 @@ pub struct Draft<'p> {
     pub after: Vec<Stmt>,
     pub team: Option<Team>,
     pub renamings: Vec<Renaming>,
+    /// As [`in_place::InPlace::pointers`].
+    pub pointers: Vec<(VarId, Expr)>,
+    pub is_collapsed: bool,
     /// The code is right only for a loop that runs at least once.
     pub must_run: bool,
     pub vectorised: Vectorised,
@@ -42,10 +45,11 @@ pub fn apply<'p>(nest: &Nest<'p>, root: Loop, recipe: Recipe, thread_count: Opti
     kernel.thread_count = thread_count;
     threads::limit_private_arrays(&mut kernel);
     nest.root_facts().undecided_flags(&root.body).into_iter().for_each(|condition| kernel.assume(condition));
+    let counter = root.counter().unwrap_or(&nest.counter).clone();
     let (threads, vectors, may_round) = match recipe {
         Recipe::InPlace { collapses } => {
             kernel.did("threads");
-            let mut plan = in_place::plan(&mut kernel, nest, collapses)?;
+            let mut plan = in_place::plan(&mut kernel, nest, &counter, collapses)?;
             plan.team.needs_order |= threads::needs_static_schedule(&nest.counter);
             return Ok(Draft {
                 kernel,
@@ -54,6 +58,8 @@ pub fn apply<'p>(nest: &Nest<'p>, root: Loop, recipe: Recipe, thread_count: Opti
                 after: Vec::new(),
                 team: Some(plan.team),
                 renamings: plan.renamings,
+                pointers: plan.pointers,
+                is_collapsed: collapses,
                 must_run: plan.must_run,
                 vectorised: Vectorised::default(),
                 uses_vector_math: false,
@@ -70,6 +76,11 @@ pub fn apply<'p>(nest: &Nest<'p>, root: Loop, recipe: Recipe, thread_count: Opti
     if let Some(team) = &mut team {
         kernel.did("threads");
         share_data(&mut kernel, &mut code, team, recipe == Recipe::Atomic)?;
+        let mut before = Vec::new();
+        let last = threads::last_counter(&mut kernel, &nest.root_facts().scratch, &counter, &mut before);
+        let at = shared_position(&kernel, &code)?;
+        threads::use_workspaces(&mut kernel, &mut code[at..=at], last.as_ref()).ok_or(threads::NO_WORKSPACE)?;
+        code.splice(0..0, before);
     }
     if recipe == Recipe::Atomic {
         scalar::promote_shared(&mut kernel, &mut code);
@@ -105,6 +116,8 @@ pub fn apply<'p>(nest: &Nest<'p>, root: Loop, recipe: Recipe, thread_count: Opti
         after,
         team,
         renamings: Vec::new(),
+        pointers: Vec::new(),
+        is_collapsed: false,
         must_run: true,
         vectorised,
         uses_vector_math,

@@ -6,6 +6,7 @@ use hotloop_ir::{BinaryOp, Header, LoopSite, Stmt, StmtKind};
 use hotloop_source::Edit;
 
 use crate::fallback::{Tests, behind};
+use crate::guard;
 use crate::kernel::Nest;
 use crate::recipe::{self, Draft, Recipe};
 use crate::shorten::Shortening;
@@ -93,6 +94,9 @@ pub fn render(nest: &Nest, recipe: Recipe, threshold: &Threshold, knobs: &Knobs)
     for (span, var) in &draft.renamings {
         edits.push(Edit::new(*span, printer.name(*var).map_err(unprintable)?));
     }
+    let assignment = |(pointer, value): &(_, _)| Ok(format!("{} = {};", printer.name(*pointer)?, printer.expr(value)?));
+    let assignments: Result<Vec<_>, _> = draft.pointers.iter().map(assignment).collect();
+    edits.splice(0..0, crate::in_place::prepend(region, &assignments.map_err(unprintable)?));
     let edited =
         region.program.files.edited_text(region.program[region.site].span, &edits).map_err(|it| it.to_string())?;
 
@@ -190,11 +194,9 @@ fn guarded(
         return Ok((if is_one_statement { body } else { [line("{"), prelude, body, line("}")].concat() }, false));
     }
 
-    let tests = Tests {
-        runs: &runs,
-        guards: &proof.guards,
-        assumptions: &kernel.assumptions,
-        allocations: &kernel.allocations,
-    };
+    let keeps_iterations_whole = is_in_place && !draft.is_collapsed;
+    let guards = guard::allowing_equal(&proof.guards, if keeps_iterations_whole { &proof.may_coincide } else { &[] });
+    let tests =
+        Tests { runs: &runs, guards: &guards, assumptions: &kernel.assumptions, allocations: &kernel.allocations };
     behind(printer, &kernel.region, &tests, prelude, body, falls_back).map_err(unprintable)
 }

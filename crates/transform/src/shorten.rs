@@ -25,7 +25,8 @@ impl<'s> Shortening<'s> {
     }
 
     pub fn of_nest(scop: &'s Scop) -> Option<Shortening<'s>> {
-        Shortening::new(&scop.region, scop.region.root.counter()?).filter(|_| scop.epilogue.is_empty())
+        Shortening::new(&scop.region, scop.region.root.counter()?)
+            .filter(|it| scop.epilogue.is_empty() && it.counter.test == BinaryOp::Lt)
     }
 
     fn new(region: &'s Region<'s>, counter: &'s Counter) -> Option<Shortening<'s>> {
@@ -38,7 +39,7 @@ impl<'s> Shortening<'s> {
         let header = Span { end: site.body.start, ..site.span };
         let bound = bound.origin.span.filter(|span| bound.origin.editable && header.contains(*span))?;
         let is_plain = site.form == LoopForm::For { is_canonical: true }
-            && counter.test == BinaryOp::Lt
+            && counter.test != BinaryOp::Ne
             && make::unit_end(counter).is_some();
         Some(Shortening { region, counter, bound }).filter(|it| is_plain && it.end("1").is_some())
     }
@@ -57,7 +58,9 @@ impl<'s> Shortening<'s> {
     pub(crate) fn end(&self, count: &str) -> Option<(Edit, Expr)> {
         let (count, counter) = (make::text(self.region, count, Type::LONG), self.counter);
         let is_longer = Expr::binary(BinaryOp::Gt, make::trip_count(counter), count.clone());
-        let early = make::apply(make::long(counter.start.clone()), BinaryOp::Add, count).cast(counter.bound.ty.clone());
+        let beyond = make::apply(make::long(counter.start.clone()), BinaryOp::Add, count);
+        let early = make::apply(beyond, BinaryOp::Sub, make::int((counter.test == BinaryOp::Le).into()));
+        let early = early.cast(counter.bound.ty.clone());
         let value = Expr::select(is_longer, early, counter.bound.clone());
         let mut printer = Printer::new(self.region);
         let text = printer.expr(&value).ok().filter(|_| printer.finish().accessors.is_empty())?;

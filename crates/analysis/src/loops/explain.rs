@@ -283,6 +283,7 @@ pub fn summary(proof: &Independence, is_asserted: bool) -> String {
             )
         }
         Guard::Distinct(footprint) => format!("the parts of `{}` that they use are distinct", footprint.name),
+        Guard::Rehearsed(rehearsal) => format!("each writes `{}` before it reads it", rehearsal.name),
     });
     let extras = [
         (listed(combined.map(|name| quoted(&name)), "and"), "a reduction into"),

@@ -3,6 +3,7 @@
 //! [`trace`] lists a region's accesses with [`symbolic`] addresses, and [`decide`] settles each pair of them.
 
 mod decide;
+mod dormant;
 mod explain;
 mod limits;
 mod order;
@@ -19,7 +20,7 @@ use self::symbolic::Solver;
 pub use self::trace::assigned_in;
 use self::trace::{Trace, barrier, early_exit};
 use crate::whole::WholeProgram;
-use crate::{FpMode, Guard, Independence, LoopFacts, Memory, Remark, Survey, Verdict};
+use crate::{FpMode, Guard, Independence, LoopFacts, Memory, Pipeline, Remark, Survey, Verdict};
 
 pub struct Analyzer<'p> {
     pub whole: Arc<WholeProgram<'p>>,
@@ -53,6 +54,26 @@ impl<'p> Analyzer<'p> {
 
     /// The facts of a region that may have been rearranged, as by an interchange.
     pub fn analyze_region(&self, region: Region<'p>) -> LoopFacts<'p> {
+        let quiet = dormant::marked(&self.whole, &region).filter(|_| assertion(&region).is_none());
+        let is_telling = |facts: &LoopFacts| {
+            facts.verdict == Verdict::Serial || facts.proofs.iter().any(|proof| !proof.results.is_empty())
+        };
+        quiet.map(|quiet| self.decide(quiet)).filter(is_telling).unwrap_or_else(|| self.decide(region))
+    }
+
+    /// For a serial loop in one function.
+    pub fn pipeline(&self, site: LoopId) -> Option<Pipeline<'p>> {
+        let [function] = self.whole.program[site].functions[..] else { return None };
+        let region = Region::close(self.whole.program, site, function)?;
+        let region = dormant::marked(&self.whole, &region).unwrap_or(region);
+        if evident_refusal(&region).is_some() || !region.root.body.iter().any(|stmt| stmt.as_loop().is_some()) {
+            return None;
+        }
+        let trace = Trace::new(&self.whole, &region);
+        Decision::new(&trace, trace.passes.last()?, &self.solver, self.fp, Trust::Nothing).into_pipeline()
+    }
+
+    fn decide(&self, region: Region<'p>) -> LoopFacts<'p> {
         if let Some(refusal) = evident_refusal(&region).filter(|_| assertion(&region).is_none()) {
             return refusal.into_facts();
         }
@@ -97,16 +118,32 @@ impl<'p> Analyzer<'p> {
     }
 
     /// The independence of `inner`, a loop somewhere inside `outer.region.root`, if it follows from the guards of
-    /// `outer` with none of its own. Its `results` are left empty, and it needs no buffers.
+    /// `outer` with none of its own. Its `results` and `read_only` are left empty, and it needs no buffers.
     pub fn nested(&self, outer: &Independence<'p>, inner: &Loop) -> Option<Independence<'p>> {
-        let trace = Trace::new(&self.whole, &outer.region);
+        self.nested_in(&Trace::new(&self.whole, &outer.region), outer, inner)
+    }
+
+    /// [`Analyzer::nested`] for each of several loops.
+    pub fn each_nested<'l>(
+        &self,
+        outer: &Independence<'p>,
+        loops: &[&'l Loop],
+        each: &mut dyn FnMut(&'l Loop, Option<Independence<'p>>),
+    ) {
+        if !loops.is_empty() {
+            let trace = Trace::new(&self.whole, &outer.region);
+            loops.iter().for_each(|inner| each(inner, self.nested_in(&trace, outer, inner)));
+        }
+    }
+
+    fn nested_in(&self, trace: &Trace<'_, 'p>, outer: &Independence<'p>, inner: &Loop) -> Option<Independence<'p>> {
         let mut passes: Vec<_> = trace.passes.iter().filter(|pass| std::ptr::eq(pass.source, inner)).collect();
         if passes.is_empty() {
             passes.extend(trace.passes.iter().filter(|pass| pass.source == inner));
         }
         let [pass] = passes[..] else { return None };
         let trust = if assertion(&outer.region).is_some() { Trust::Nothing } else { Trust::Outer };
-        let (mut proof, _) = Decision::new(&trace, pass, &self.solver, self.fp, trust).run().ok()?;
+        let (mut proof, _) = Decision::new(trace, pass, &self.solver, self.fp, trust).run().ok()?;
         let is_tested = |guard: &Guard| {
             outer.guards.iter().any(|tested| matches!((tested, guard), (Guard::Holds(a), Guard::Holds(b)) if a == b))
         };

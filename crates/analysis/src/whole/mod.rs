@@ -34,6 +34,8 @@ pub use pointers::{
 use sizes::Size;
 use usage::Usage;
 
+pub(crate) use usage::base;
+
 pub struct WholeProgram<'p> {
     pub program: &'p Program,
     usage: Usage<'p>,

@@ -1,7 +1,8 @@
 //! Each loop in `cases/` that ends in `// => VERDICT DETAILS` must get exactly that.
 //!
 //! The details name all that its proof lists but the counters of inner loops, or the kind of its dependence. After
-//! `nested` they are those of the loop within the outermost one. A file with `--fp exact` in it is analysed so.
+//! `nested` they are those of the loop within the outermost one. After `pipeline` comes the order of
+//! its blocks, and after `equal` two pointers that may be. A file with `--fp exact` in it is analysed so.
 
 use std::path::Path;
 
@@ -42,6 +43,7 @@ fn details(proof: &Independence) -> Vec<String> {
     words.extend(proof.guards.iter().map(|guard| match guard {
         Guard::Holds(test) => format!("if({})", describe(&proof.region, test).replace("(long)", "").replace(' ', "")),
         Guard::Apart { written, .. } => format!("apart({})", written.name),
+        Guard::Rehearsed(rehearsal) => format!("rehearsed({})", rehearsal.name),
         Guard::Distinct(footprint) => format!("distinct({})", footprint.name),
     }));
     words.extend(proof.counter_is_live.then(|| "counter".to_owned()));
@@ -79,6 +81,16 @@ fn nested(program: &Program, analyzer: &Analyzer, site: LoopId) -> String {
     found
 }
 
+fn pipeline(analyzer: &Analyzer, site: LoopId) -> String {
+    let order = analyzer.pipeline(site).map_or("none", |found| if found.is_downward { "downward" } else { "upward" });
+    format!("pipeline {order}")
+}
+
+fn equal_pointers(proof: &Independence) -> String {
+    let name = |pointer| describe(&proof.region, pointer);
+    format!("equal {}", proof.may_coincide.first().map_or("none".into(), |(a, b)| format!("{} {}", name(a), name(b))))
+}
+
 fn check(file: &str) {
     let text =
         std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/loops/cases").join(file)).unwrap();
@@ -91,7 +103,12 @@ fn check(file: &str) {
         let site = program.loop_ids().find(is_here).expect("an expectation stands on a loop's line");
         let facts = analyzer.analyze(site);
         assert_eq!(facts.advice.is_some(), facts.proofs.is_empty());
-        let found = if expected.starts_with("nested") { nested(&program, &analyzer, site) } else { summary(&facts) };
+        let found = match expected.split(' ').next() {
+            Some("nested") => nested(&program, &analyzer, site),
+            Some("pipeline") => pipeline(&analyzer, site),
+            Some("equal") => equal_pointers(&facts.proofs[0]),
+            _ => summary(&facts),
+        };
         if found != expected {
             failures.push(format!("{file}:{}: {}\n    found: {found}: {}", index + 1, line.trim(), facts.reason));
         }
@@ -108,4 +125,4 @@ macro_rules! cases {
     )*};
 }
 
-cases!(affine "c", flat "c", pointers "c", privates "c", reductions "c", exact "c", control "c", nests "c", classes "cpp");
+cases!(affine "c", flat "c", pointers "c", privates "c", reductions "c", exact "c", control "c", nests "c", scratch "c", sweeps "c", classes "cpp");

@@ -6,7 +6,7 @@ use hotloop_analysis::{Analyzer, FpMode, LoopFacts};
 use hotloop_ir::{LoopId, Node, Program, Stmt, StmtKind};
 use hotloop_runner::replay::{MOST_SITES, MOST_VARIANTS};
 use hotloop_runner::{LoopProfile, Profile};
-use hotloop_targets::cpu::{Candidate, Guidance, Machine, candidates, schedules};
+use hotloop_targets::cpu::{Candidate, Guidance, Machine, candidates, pipeline, schedules};
 use hotloop_transform::watch::Watch;
 
 use super::nesting::loops_inside;
@@ -15,7 +15,7 @@ use crate::{LoopResult, Options};
 
 /// Once the main loops are ten times faster, even this share of the original's time matters.
 pub const LEAST_SHARE: f64 = 0.005;
-const MOST_HOT_LOOPS: usize = 16;
+const MOST_HOT_LOOPS: usize = 48;
 /// Candidates take long to compile, so a loop with a small share gets only the most promising.
 const MINOR_SHARE: f64 = 0.03;
 const MINOR_CANDIDATES: usize = 3;
@@ -126,6 +126,8 @@ struct Considered {
     inside: BTreeSet<LoopId>,
     /// It has candidates that run its iterations in any order.
     is_independent: bool,
+    /// Those need a flag to be clear, which it may never be.
+    omits_branches: bool,
 }
 
 impl<'p> Chooser<'_, 'p> {
@@ -141,12 +143,14 @@ impl<'p> Chooser<'_, 'p> {
             let facts = self.analyzer.analyze(id);
             let menu = candidates(self.analyzer, id, &facts, &self.guidance(id, &trip_counts));
             let left_alone = menu.as_ref().err().filter(|_| !facts.proofs.is_empty()).cloned();
+            let omits_branches = facts.proofs.iter().any(|proof| proof.omits_branches);
             results.insert(id, LoopResult { left_alone, ..describe_loop(program, id, self.heats.get(&id), facts) });
             considered.push(Considered {
                 id,
                 share: share(id),
                 inside: loops_inside(program, id),
                 is_independent: menu.is_ok(),
+                omits_branches,
             });
             menus.insert(id, menu.unwrap_or_default());
         }
@@ -162,9 +166,15 @@ impl<'p> Chooser<'_, 'p> {
                 if let Some(reason) = self.reason_to_descend(next, &independent).filter(|_| next.is_independent) {
                     return Err(reason);
                 }
-                let scheduled =
-                    schedules(self.analyzer, next.id, &self.guidance(next.id, &trip_counts), !next.is_independent);
-                let all = interleaved(scheduled.unwrap_or_default(), menus.remove(&next.id).unwrap_or_default());
+                let guidance = self.guidance(next.id, &trip_counts);
+                let mut scheduled =
+                    schedules(self.analyzer, next.id, &guidance, !next.is_independent).unwrap_or_default();
+                if scheduled.is_empty() && !next.is_independent {
+                    scheduled.extend(pipeline(self.analyzer, next.id, &guidance));
+                    let relied_on = scheduled.iter().flat_map(Candidate::assumptions).map(|it| assumption(program, it));
+                    results.entry(next.id).and_modify(|result| result.assumptions.extend(relied_on));
+                }
+                let all = interleaved(scheduled, menus.remove(&next.id).unwrap_or_default());
                 self.prepare(next.id, all, is_minor).map(|hot| HotLoop { rival, ..hot })
             });
             if next.is_independent {
@@ -196,8 +206,8 @@ impl<'p> Chooser<'_, 'p> {
             chosen.iter().rev().filter(|(other, _)| other.inside.contains(&next.id) || next.inside.contains(&other.id));
         let Some((outer, hot)) = nested.next() else { return Ok(None) };
         // Nothing inside a product comes near its panels.
-        let is_open =
-            !outer.is_independent && !hot.has_product() && hot.rival.is_none() && !next.inside.contains(&outer.id);
+        let may_lose = !outer.is_independent || outer.omits_branches;
+        let is_open = may_lose && !hot.has_product() && hot.rival.is_none() && !next.inside.contains(&outer.id);
         if is_open && nested.next().is_none() {
             return Ok(Some(outer.id));
         }
@@ -271,10 +281,12 @@ impl<'p> Chooser<'_, 'p> {
     }
 }
 
+fn assumption(program: &Program, remark: &hotloop_analysis::Remark) -> String {
+    format!("{}: {}", program.files.describe(remark.span), remark.text)
+}
+
 pub fn describe_loop(program: &Program, id: LoopId, heat: Option<&Heat>, facts: LoopFacts) -> LoopResult {
     let function = program[id].functions.first().map(|&function| &program[function]);
-    let assumption =
-        |remark: &hotloop_analysis::Remark| format!("{}: {}", program.files.describe(remark.span), remark.text);
     let (span, file) = (program[id].span, &program.files[program[id].span.file]);
     let rest = &file.bytes()[file.line_start(span.start).max(file.text_start()) as usize..];
     let first_line = rest.split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default();
@@ -290,7 +302,7 @@ pub fn describe_loop(program: &Program, id: LoopId, heat: Option<&Heat>, facts: 
         verdict: facts.verdict,
         reason: facts.reason,
         advice: facts.advice,
-        assumptions: facts.assumptions.iter().map(assumption).collect(),
+        assumptions: facts.assumptions.iter().map(|remark| assumption(program, remark)).collect(),
         left_alone: None,
         candidates: Vec::new(),
         trials: Vec::new(),

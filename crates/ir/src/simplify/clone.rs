@@ -8,7 +8,12 @@ use crate::{ArrayType, Expr, Header, Label, NodeMut, PlaceKind, Region, Stmt, St
 /// A copy of `body` with new variables for those that it declares and new labels for its blocks.
 pub fn fresh_copy(region: &mut Region, body: &[Stmt]) -> Vec<Stmt> {
     let mut renaming = Renaming::default();
-    renaming.add(region, &super::declared(body), |_| {});
+    renaming.add(region, &super::declared(body), |var| {
+        // A thread's copy of a static variable is a local one.
+        if matches!(var.storage, crate::Storage::Static { .. } | crate::Storage::Parameter) {
+            *var = Var::temporary(var.name.clone(), var.ty.clone());
+        }
+    });
     renaming.copy(region, body)
 }
 

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use bstr::BString;
-use hotloop_analysis::FpMode;
+use hotloop_analysis::{FpMode, Pipeline, Remark};
 use hotloop_ir::{LoopId, Region};
 use hotloop_poly::{Machine, Plan, Scop, Traits};
 use hotloop_transform::support::Support;
 use hotloop_transform::watch::{Watch, watch, watch_nest};
-use hotloop_transform::{Knobs, Recipe, Rendered, Shortening, affine};
+use hotloop_transform::{Knobs, Recipe, Rendered, Shortening, affine, pipeline};
 
 use super::independent::Subject;
 
@@ -46,6 +46,7 @@ pub struct Candidate<'p> {
 pub(super) enum Writer<'p> {
     Loop(Rc<Subject<'p>>, Recipe),
     Nest { scop: Rc<Scop<'p>>, plan: Box<Plan> },
+    Pipeline(Box<Pipeline<'p>>),
 }
 
 /// A candidate's text.
@@ -60,6 +61,7 @@ impl<'p> Writer<'p> {
         match self {
             Writer::Loop(subject, _) => Shortening::of(&subject.nest).filter(|_| !subject.is_interchanged),
             Writer::Nest { scop, .. } => Shortening::of_nest(scop),
+            Writer::Pipeline(_) => None,
         }
     }
 
@@ -67,6 +69,7 @@ impl<'p> Writer<'p> {
         match self {
             Writer::Loop(subject, recipe) => subject.render(*recipe, knobs),
             Writer::Nest { scop, plan } => affine::render(scop, plan, knobs),
+            Writer::Pipeline(found) => pipeline::render(found, knobs),
         }
     }
 }
@@ -103,7 +106,13 @@ impl<'p> Candidate<'p> {
         match &self.writer {
             Writer::Loop(subject, _) => &subject.nest.proof.region,
             Writer::Nest { scop, .. } => &scop.region,
+            Writer::Pipeline(found) => &found.proof.region,
         }
+    }
+
+    /// The user's assertions that it relies on, where the loop's verdict does not list them.
+    pub fn assumptions(&self) -> &[Remark] {
+        if let Writer::Pipeline(found) = &self.writer { &found.assumptions } else { &[] }
     }
 
     /// What its schedule does, if it has one of its own.
@@ -113,7 +122,7 @@ impl<'p> Candidate<'p> {
 
     pub(super) fn plan(&self) -> Option<&Plan> {
         match &self.writer {
-            Writer::Loop(..) => None,
+            Writer::Loop(..) | Writer::Pipeline(_) => None,
             Writer::Nest { plan, .. } => Some(plan),
         }
     }
@@ -123,6 +132,7 @@ impl<'p> Candidate<'p> {
         match &self.writer {
             Writer::Loop(subject, _) => watch(&subject.nest.proof),
             Writer::Nest { scop, .. } => watch_nest(scop),
+            Writer::Pipeline(found) => watch(&found.proof),
         }
         .map_err(|why| why.0)
     }

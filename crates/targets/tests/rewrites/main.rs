@@ -70,6 +70,11 @@ fn both_kinds<'p>(analyzer: &Analyzer<'p>, site: LoopId, guidance: &Guidance) ->
     }
 }
 
+/// However brief its steps are.
+fn pipelined<'p>(analyzer: &Analyzer<'p>, site: LoopId, guidance: &Guidance) -> Option<Vec<Candidate<'p>>> {
+    Some(vec![hotloop_targets::cpu::pipeline(analyzer, site, &Guidance { seconds_per_entry: None, ..*guidance })?])
+}
+
 fn marked<'p>(program: &'p Program, analyzer: &Analyzer<'p>, fp: FpMode, kind: Kind) -> Vec<Marked<'p>> {
     let guidance = guidance(fp);
     let mut found = Vec::new();
@@ -78,7 +83,9 @@ fn marked<'p>(program: &'p Program, analyzer: &Analyzer<'p>, fp: FpMode, kind: K
         let Some((_, phrases)) = first_line(program, site).split_once("// shows:") else { continue };
         let (place, facts) = (program.files.describe(span), analyzer.analyze(site));
         let candidates = match kind {
-            Kind::Independence => candidates(analyzer, site, &facts, &guidance),
+            Kind::Independence => {
+                candidates(analyzer, site, &facts, &guidance).or_else(|why| pipelined(analyzer, site, &guidance).ok_or(why))
+            }
             Kind::Schedules => first_schedules(analyzer, site, &guidance),
             Kind::Both => both_kinds(analyzer, site, &guidance),
         };
@@ -210,6 +217,11 @@ fn check_file(source: PathBuf, standard: &str, kind: Kind) {
 #[test]
 fn shared_data() {
     check("shared_data.c", "c11");
+}
+
+#[test]
+fn workspaces() {
+    check("workspaces.c", "c11");
 }
 
 #[test]

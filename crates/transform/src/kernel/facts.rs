@@ -163,11 +163,11 @@ impl<'p> Nest<'p> {
     pub fn new(analyzer: &Analyzer<'p>, mut proof: Independence<'p>) -> Option<Nest<'p>> {
         let counter = proof.region.root.counter()?.clone();
         let mut found: BTreeMap<Key, Vec<Option<Facts>>> = BTreeMap::new();
-        each_stmt(&proof.region.root.body, &mut |stmt| {
-            if let Some((inner, key)) = stmt.as_loop().and_then(|inner| Some((inner, key(inner)?))) {
-                let facts = analyzer.nested(&proof, inner).as_ref().map(Facts::of);
-                found.entry(key).or_default().push(facts.filter(|it| it.undecided_flags(&inner.body).is_empty()));
-            }
+        let mut loops = Vec::new();
+        each_stmt(&proof.region.root.body, &mut |stmt| loops.extend(stmt.as_loop().filter(|it| key(it).is_some())));
+        analyzer.each_nested(&proof, &loops, &mut |inner, proved| {
+            let facts = proved.as_ref().map(Facts::of).filter(|it| it.undecided_flags(&inner.body).is_empty());
+            key(inner).into_iter().for_each(|key| found.entry(key).or_default().push(facts.clone()));
         });
         let unambiguous = found.into_iter().filter(|(_, facts)| facts.len() == 1);
         let mut facts: BTreeMap<Key, Facts> =

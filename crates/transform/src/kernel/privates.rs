@@ -43,7 +43,7 @@ pub fn privatise(kernel: &mut Kernel, mut repeated: Box<Loop>) -> Result<Vec<Stm
         place.load()
     };
     let has_final = (facts.privates.iter().map(|it| it.last_value))
-        .chain(facts.scratch.iter().map(|it| it.last_value))
+        .chain(facts.scratch.iter().filter(|it| it.workspace.is_none()).map(|it| it.last_value))
         .any(|value| value == LastValue::Final);
     let original = (counter.var, repeated.body.clone());
     let mut trips = make::trip_count(&counter);

@@ -98,6 +98,11 @@ impl Stability {
         self.fixed.insert(var);
     }
 
+    /// Keeps its reads where they are, as for a variable that exists only inside the team of threads.
+    pub fn pin(&mut self, var: VarId) {
+        self.escaped.insert(var);
+    }
+
     pub fn inherit(&mut self, from: VarId, to: VarId) {
         if self.escaped.contains(&from) {
             self.escaped.insert(to);

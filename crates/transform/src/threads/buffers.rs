@@ -77,7 +77,8 @@ impl Copy {
 /// Sets up and merges the copies; the caller makes the loop use them. `None` if an extent is unknown.
 pub fn copy_buffers(kernel: &mut Kernel, team: &mut Team, facts: &Facts) -> Option<Vec<Copy>> {
     let histograms = facts.histograms.iter().map(|(buffer, op)| (buffer, Some(*op)));
-    let buffers: Vec<_> = histograms.chain(facts.scratch.iter().map(|scratch| (&scratch.buffer, None))).collect();
+    let scratch = facts.scratch.iter().filter(|scratch| scratch.workspace.is_none());
+    let buffers: Vec<_> = histograms.chain(scratch.map(|scratch| (&scratch.buffer, None))).collect();
     let mut copies: Vec<Copy> = Vec::new();
     for &(buffer, op) in &buffers {
         let (count, ty) = (buffer.count.clone()?, buffer.uses.first()?.ty.clone());
@@ -88,7 +89,8 @@ pub fn copy_buffers(kernel: &mut Kernel, team: &mut Team, facts: &Facts) -> Opti
         let members = buffers.iter().filter(|(other, _)| is_sibling(other)).count();
         let earlier: Vec<VarId> = copies.iter().filter(|copy| is_sibling(&copy.buffer)).map(|copy| copy.var).collect();
         let scalars = make::apply(count.clone(), BinaryOp::Mul, make::int(members as i128));
-        let var = earlier.first().copied().unwrap_or_else(|| allocate(kernel, buffer, &scalars, &ty));
+        let name = make::hint(&kernel.region, buffer.uses.first()?);
+        let var = earlier.first().copied().unwrap_or_else(|| allocate(kernel, &name, &scalars, &ty));
         let copy = Copy { buffer: buffer.clone(), var, slot: (earlier.len(), members) };
         if let Some(op) = op {
             let index = kernel.region.temporary("k", Type::LONG);
@@ -146,8 +148,8 @@ pub fn use_copies(kernel: &mut Kernel, code: &mut [Stmt], copies: &[Copy]) -> Re
     Ok(())
 }
 
-fn allocate(kernel: &mut Kernel, buffer: &Buffer, count: &Expr, ty: &Type) -> VarId {
-    let name = buffer.uses.first().map_or_else(String::new, |used| make::hint(&kernel.region, used));
+/// An array or a pointer, declared by each thread.
+pub(super) fn allocate(kernel: &mut Kernel, name: &str, count: &Expr, ty: &Type) -> VarId {
     let name = name.trim_end_matches('_');
     let size = i128::from(kernel.region.program.size_of(ty).unwrap_or(u64::MAX));
     if let Some(length) =

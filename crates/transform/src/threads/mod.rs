@@ -11,6 +11,7 @@
 
 mod buffers;
 mod threshold;
+mod workspaces;
 
 use hotloop_analysis::Selection;
 use hotloop_ir::print::placeholder;
@@ -18,6 +19,7 @@ use hotloop_ir::{BinaryOp, Counter, Expr, Place, Stmt, Type, VarId};
 
 pub use buffers::{Copy, copy_buffers, limit_private_arrays, make_atomic, use_copies};
 pub use threshold::{Threshold, threshold};
+pub use workspaces::{NO_WORKSPACE, last_counter, own_pointer, use_workspaces, workspaces};
 
 use crate::kernel::{Facts, Kernel};
 use crate::make::{self, bind};
@@ -45,6 +47,12 @@ pub struct Settings {
     pub thread_limit: Option<String>,
     /// Whether there is enough work for threads.
     pub condition: Option<String>,
+}
+
+/// The number of threads, as a primary expression of C.
+pub fn team_size(limit: Option<&str>) -> String {
+    let all = "hl_max_threads()";
+    limit.map_or(all.into(), |limit| format!("({all} < ({limit}) ? {all} : ({limit}))"))
 }
 
 pub fn clause(name: &str, vars: &[VarId]) -> String {
@@ -110,7 +118,7 @@ impl Team {
             team += &format!(" if({}{condition})", if kernel.is_shared_simd { "parallel: " } else { "" });
         }
         if let Some(limit) = &settings.thread_limit {
-            team += &format!(" num_threads(hl_max_threads() < ({limit}) ? hl_max_threads() : ({limit}))");
+            team += &format!(" num_threads{}", team_size(Some(limit)));
         }
         team.extend(kernel.thread_count.map(|count| format!(" num_threads({count})")));
         let simd = if kernel.is_shared_simd { " simd" } else { "" };

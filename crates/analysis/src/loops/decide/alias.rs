@@ -5,10 +5,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use hotloop_ir::{Expr, PlaceKind, Storage, Type};
 use hotloop_source::Span;
 
+use super::overlap::{Meeting, Order};
 use super::types::{cannot_lie_in, differ_by_type};
 use super::{Decision, Trust};
 use crate::loops::explain::Refusal;
 use crate::loops::symbolic::{Atom, Meaning};
+use crate::loops::trace::is_integral;
 use crate::loops::trace::{Access, assigned_in};
 
 impl<'a> Decision<'_, 'a, '_> {
@@ -41,7 +43,45 @@ impl<'a> Decision<'_, 'a, '_> {
             }
         }
         apart.values().try_for_each(|pairs| self.guard_apart(pairs))?;
+        self.guarded_pairs = apart.into_values().flatten().collect();
         self.guard_distinct_rows(rows)
+    }
+
+    /// Finds the pointers among those that guards keep apart with which the iterations stay independent if they are equal.
+    pub fn allow_equal_pointers(&mut self) {
+        let mut by_bases: BTreeMap<_, Vec<(usize, usize)>> = BTreeMap::new();
+        for &(write, other) in &self.guarded_pairs {
+            let (a, b) = (self.access(write).base, self.access(other).base);
+            by_bases.entry((a.min(b), a.max(b))).or_default().push((write, other));
+        }
+        // What a subscript or a guard loads was taken to be left alone.
+        let is_data = |access: &Access| {
+            let is_relied_on =
+                access.place.is_none_or(|place| self.trace.relied_on.contains(&std::ptr::from_ref(place)));
+            let may_be_rehearsed = is_integral(&access.ty) && !self.found.rehearsals.is_empty();
+            access.slots.is_empty() && !is_relied_on && !may_be_rehearsed
+        };
+        let is_plain = |base: Atom| {
+            let uses = self.shared_where(|access| access.base == base);
+            !self.symbols.varies(base, 0)
+                && uses.iter().all(|at| is_data(self.access(*at)) && !self.settled.contains(at))
+        };
+        let stay_apart = |&(write, other): &(usize, usize)| {
+            let (a, b) = (self.access(write), self.access(other));
+            let is_tested = |cond| self.guard_test(cond, a.scope).is_some_and(|test| self.found.tests.contains(&test));
+            match &self.meeting(a, b, Order::Different) {
+                Meeting::Never => true,
+                Meeting::Unless(conds) => conds.iter().all(is_tested),
+                Meeting::Where { .. } => false,
+            }
+        };
+        self.solver.renew();
+        let harmless =
+            by_bases.iter().filter(|((a, b), pairs)| is_plain(*a) && is_plain(*b) && pairs.iter().all(stay_apart));
+        let pointers = harmless.filter_map(|(_, pairs)| {
+            self.base_expr(self.access(pairs[0].0)).zip(self.base_expr(self.access(pairs[0].1)))
+        });
+        self.found.may_coincide = pointers.filter(|(a, b)| a.ty == b.ty).collect();
     }
 
     /// Whether the two may touch the same bytes in a way that their subscripts do not show.

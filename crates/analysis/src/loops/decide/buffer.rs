@@ -6,10 +6,11 @@ use hotloop_ir::{BinaryOp, Expr, ExprKind, FieldId, Node, Place, PlaceKind, Type
 use hotloop_source::Span;
 
 use super::Decision;
+use super::coverage::Coverage;
 use super::settle::members;
 use crate::loops::symbolic::{Cond, Level, Meaning, Poly, Side, long};
 use crate::loops::trace::{Access, Combine, first_element};
-use crate::{Accumulator, Buffer, LastValue, Reduction, Scratch};
+use crate::{Accumulator, Buffer, LastValue, Reduction, Scratch, Workspace};
 
 /// What the uses of one buffer have in common.
 #[derive(PartialEq)]
@@ -55,15 +56,21 @@ fn element_count(ty: &Type) -> Option<Expr> {
 }
 
 impl Decision<'_, '_, '_> {
-    pub fn privatize_buffer(&mut self, write: usize) -> bool {
+    pub fn privatize_buffer(&mut self, write: usize, may_guard: bool) -> bool {
         let is_read = |accesses: &Vec<usize>| accesses.iter().any(|&at| !self.access(at).is_write);
-        let Some(accesses) = self.buffer_uses(write).filter(|uses| is_read(uses) && self.is_written_first(uses)) else {
-            return false;
-        };
-        let Some(last_value) = self.last_value(&accesses, self.is_data_live(&accesses), false) else { return false };
+        let Some(accesses) = self.buffer_uses(write).filter(is_read) else { return false };
+        let Coverage::Proved(sizes) = self.coverage(&accesses, may_guard) else { return false };
+        // A later run whose guard fails may read what this one leaves.
+        let is_live = !sizes.is_unconditional() || self.is_data_live(&accesses);
+        let Some(last_value) = self.last_value(&accesses, is_live, false) else { return false };
         let Some(sized) = self.sized(&accesses).filter(|sized| sized.buffer.count.is_some()) else { return false };
+        self.guard_sizes(sizes);
         let buffer = self.adopt(sized);
-        self.found.scratch.push(Scratch { buffer, last_value });
+        let is_at_start =
+            buffer.member.is_empty() && Some(&buffer.first) == self.base_expr(self.access(write)).as_ref();
+        let pointer = self.sole_pointer(&accesses).filter(|_| is_at_start);
+        let workspace = pointer.zip(buffer.count.clone()).map(|(pointer, count)| Workspace { pointer, count });
+        self.found.scratch.push(Scratch { buffer, last_value, workspace });
         self.settle(&accesses, last_value == LastValue::Dead);
         true
     }
@@ -105,15 +112,16 @@ impl Decision<'_, '_, '_> {
         (!is_ambiguous && !is_taken && self.is_isolated(&accesses)).then_some(accesses)
     }
 
+    /// Each spelling once.
+    pub fn places_of(&self, accesses: &[usize]) -> Vec<Place> {
+        let mut seen = HashSet::new();
+        accesses.iter().filter_map(|&at| self.access(at).place).filter(|place| seen.insert(*place)).cloned().collect()
+    }
+
     fn sized(&self, accesses: &[usize]) -> Option<Sized> {
         let access = self.access(accesses[0]);
         let Shape { array, element, member } = shape(access)?;
-        let mut uses = Vec::new();
-        for place in accesses.iter().filter_map(|&at| self.access(at).place) {
-            if !uses.contains(place) {
-                uses.push(place.clone());
-            }
-        }
+        let uses = self.places_of(accesses);
         let mut tests = self.as_tests(&self.walk(&[&access.base.into()], access.scope, Default::default())?)?;
         let (name, first, count, assertion) = if let Some(array) = array {
             let start = accesses.iter().find_map(|&at| self.access(at).cells.first());

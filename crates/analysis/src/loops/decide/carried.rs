@@ -68,7 +68,7 @@ impl<'d, 'a, 'p> Decision<'d, 'a, 'p> {
         let mut tried = HashSet::new();
         for write in self.shared_where(|access| access.is_write) {
             let before = self.settled.clone();
-            let is_private = tried.insert(self.access(write).root()) && self.privatize_variable(write);
+            let is_private = tried.insert(self.access(write).root()) && self.privatize_variable(write, false);
             if is_private && !self.found.privates.last().is_some_and(&is_allowed) {
                 self.settled = before;
             }

@@ -154,9 +154,14 @@ impl Decision<'_, '_, '_> {
 
     /// A test before the loop that `cond` holds, if `scope` runs at all.
     pub fn guard_test(&self, cond: &Cond, scope: ScopeId) -> Option<Expr> {
-        let premises = self.as_tests(&self.walk(&cond.polys(), scope, Walked::new())?)?;
+        self.where_reached(self.symbols.test(cond)?, &cond.polys(), scope)
+    }
+
+    /// `test`, which is made of `values`, or true where `scope` would not compute those.
+    pub fn where_reached(&self, test: Expr, values: &[&Poly], scope: ScopeId) -> Option<Expr> {
+        let premises = self.as_tests(&self.walk(values, scope, Walked::new())?)?;
         let implied = |test, premise| Expr::binary(BinaryOp::Or, Expr::unary(UnaryOp::Not, premise), test);
-        Some(premises.into_iter().rfold(self.symbols.test(cond)?, implied))
+        Some(premises.into_iter().rfold(test, implied))
     }
 
     /// The pointer that the access starts from, as one to elements that have a size and are not arrays.
@@ -208,7 +213,9 @@ impl Decision<'_, '_, '_> {
             let is_absorbed = alike.any(|other| match (&mut other.bounds, &extent.bounds) {
                 (Bounds::Bytes(low, high), Bounds::Bytes(start, end)) => {
                     let hull = (self.outermost(low, start, Side::Lower), self.outermost(high, end, Side::Upper));
-                    let is_short = self.symbols.expr(&hull.0).is_some() && self.symbols.expr(&hull.1).is_some();
+                    // A footprint goes on to divide by the size of an element.
+                    let is_short =
+                        [&hull.0, &hull.1].iter().all(|end| self.symbols.expr(&self.symbols.floor(end, 2)).is_some());
                     if is_short {
                         (*low, *high) = hull;
                     }

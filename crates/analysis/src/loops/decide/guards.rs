@@ -14,7 +14,7 @@ use crate::{Guard, Walk};
 
 /// A guard on parameters is of use only if it can pass for a loop this long, with inner loops of [`LONG_INNER`].
 const LONG_LOOP: i128 = 1 << 20;
-const LONG_INNER: i128 = 16;
+pub const LONG_INNER: i128 = 16;
 
 const MAX_PIECES: usize = 6;
 

@@ -5,23 +5,27 @@ mod alias;
 mod buffer;
 mod carried;
 mod cover;
+mod coverage;
 mod footprint;
 mod guards;
 mod overlap;
+mod pipeline;
 mod proof;
 mod reach;
+mod rehearsal;
 mod reorder;
 mod settle;
 mod sure;
 mod survey;
 mod touched;
 mod types;
+mod workspace;
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use hotloop_ir::print::describe;
-use hotloop_ir::{Expr, ExprKind, FieldId, VarId};
+use hotloop_ir::{Expr, ExprKind, FieldId, Stmt, VarId, simplify};
 
 pub use self::carried::HIDDEN_STATE;
 use self::overlap::{Meeting, Order};
@@ -61,10 +65,14 @@ pub struct Decision<'d, 'a, 'p> {
     dead: HashSet<usize>,
     /// The accesses that only the user's assertion keeps apart from a store.
     waived: HashSet<usize>,
+    /// The pairs of accesses that only a guard on their pointers keeps apart.
+    guarded_pairs: Vec<(usize, usize)>,
     /// The arrays, by base and member, that are known not to suit a copy for each thread.
     uncopyable: HashSet<(Atom, Vec<FieldId>)>,
     /// The answers of the points-to analysis, which is slow to ask.
     sharing: RefCell<HashMap<(Expr, Expr), bool>>,
+    /// The domains of reads that are known to be covered, each with the ways in which it is.
+    covered: RefCell<HashSet<(Cond, Vec<cover::Way>)>>,
     found: Found,
 }
 
@@ -77,7 +85,12 @@ struct Found {
     scratch: Vec<Scratch>,
     /// The cheap guards, which come first.
     tests: Vec<Expr>,
+    /// Those of them that scratch arrays need.
+    sizes: Vec<Cond>,
     guards: Vec<Guard>,
+    may_coincide: Vec<(Expr, Expr)>,
+    /// The position in `scratch` of each buffer that takes a rehearsal, with its statements.
+    rehearsals: Vec<(usize, Vec<Stmt>)>,
     assumptions: Vec<Remark>,
 }
 
@@ -115,8 +128,10 @@ impl<'d, 'a, 'p> Decision<'d, 'a, 'p> {
             settled: HashSet::new(),
             dead: HashSet::new(),
             waived: HashSet::new(),
+            guarded_pairs: Vec::new(),
             uncopyable: HashSet::new(),
             sharing: RefCell::default(),
+            covered: RefCell::default(),
             found: Found::default(),
         }
     }
@@ -130,6 +145,7 @@ impl<'d, 'a, 'p> Decision<'d, 'a, 'p> {
         }
         self.settle_dependences()?;
         self.separate_pointers()?;
+        self.allow_equal_pointers();
         self.into_proof()
     }
 
@@ -137,6 +153,11 @@ impl<'d, 'a, 'p> Decision<'d, 'a, 'p> {
         for (cond, scope) in &self.trace.requirements {
             let test = self.guard_test(cond, *scope).ok_or_else(|| Refusal::unguardable(self.span()))?;
             self.add_test(test);
+        }
+        for &(flag, scope) in &self.trace.dormant {
+            let is_clear = self.symbols.get(flag).expr.clone().map(simplify::negation);
+            let test = is_clear.and_then(|test| self.where_reached(test, &[&flag.into()], scope));
+            self.add_test(test.ok_or_else(|| Refusal::unguardable(self.span()))?);
         }
         Ok(())
     }
@@ -193,7 +214,7 @@ impl<'d, 'a, 'p> Decision<'d, 'a, 'p> {
     fn settle_pair(&mut self, write: usize, other: usize) -> Result<(), Refusal> {
         let (a, b) = (self.access(write), self.access(other));
         let is_fixed = self.is_fixed(a);
-        if is_fixed && a.offset == b.offset && (self.privatize_variable(write) || self.settle_scalar(write)) {
+        if is_fixed && a.offset == b.offset && (self.privatize_variable(write, false) || self.settle_scalar(write)) {
             return Ok(());
         }
         let meeting = self.meeting(a, b, Order::Different);
@@ -204,16 +225,21 @@ impl<'d, 'a, 'p> Decision<'d, 'a, 'p> {
         }
         let array = (a.base, a.place.map(|place| settle::members(place).1).unwrap_or_default());
         let is_untried = !self.uncopyable.contains(&array);
-        let is_copied = (is_untried && self.privatize_variable(write))
+        let is_copied = (is_untried && self.privatize_variable(write, false))
             || (is_fixed && self.settle_scalar(write))
-            || (is_untried && self.privatize_buffer(write))
+            || (is_untried && self.privatize_buffer(write, false))
             || (self.is_segmented(a) && self.guard_distinct_elements(write))
-            || (is_untried && self.reduce_buffer(write));
+            || (is_untried && self.reduce_buffer(write))
+            || (is_untried && self.may_guard_coverage(write) && self.privatize_under_guards(write));
         if !is_copied {
             self.uncopyable.insert(array);
         }
         let is_settled = is_copied || self.guard_parameters(a, b, &meeting) || self.guard_distinct_elements(write);
         if is_settled { Ok(()) } else { Err(self.blame(a, b, &meeting)) }
+    }
+
+    fn privatize_under_guards(&mut self, write: usize) -> bool {
+        self.privatize_variable(write, true) || self.privatize_buffer(write, true) || self.privatize_workspace(write)
     }
 
     fn blame(&self, write: &Access, other: &Access, meeting: &Meeting) -> Refusal {
@@ -262,6 +288,12 @@ impl<'d, 'a, 'p> Decision<'d, 'a, 'p> {
 
     fn is_root(&self) -> bool {
         self.focus == 0
+    }
+
+    /// Such a variable would not survive a copy of the body with variables of its own.
+    fn declares_static(&self) -> bool {
+        let is_static = |var| matches!(self.trace.region.var(var).storage, hotloop_ir::Storage::Static { .. });
+        simplify::declared(&self.pass.source.body).into_iter().any(is_static)
     }
 
     fn is_inside(&self, scope: ScopeId) -> bool {

@@ -47,7 +47,7 @@ impl<'a> Decision<'_, 'a, '_> {
         self.is_possible(cond) == Some(false)
     }
 
-    fn is_possible(&self, cond: &Cond) -> Option<bool> {
+    pub fn is_possible(&self, cond: &Cond) -> Option<bool> {
         self.solver.is_possible(self.symbols, cond, &|atom| self.prime(atom))
     }
 
@@ -218,6 +218,12 @@ impl Equation<'_, '_, '_, '_> {
             factors.into_values().filter(|factor| factor.degree() > 0).filter_map(upright).collect();
         strides.sort_by_key(|stride| (stride.degree(), stride.content(), stride.clone()));
         strides.dedup();
+        // Between the rows `2 * i` and `2 * i + 1` there is half of the counter's stride.
+        let finer = strides.iter().filter_map(|stride| {
+            let (product, c) = leading(stride).filter(|_| stride.terms().count() == 1)?;
+            (value.quotient(product, 1).terms().any(|(_, other)| other % c != 0)).then(|| stride.shrunk(c))
+        });
+        strides.extend(finer.collect::<Vec<_>>());
         strides
     }
 

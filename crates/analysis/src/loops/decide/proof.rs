@@ -6,10 +6,11 @@ use hotloop_ir::{BinaryOp, Counter, Expr, ExprKind, Node, Place, Type, UnaryOp, 
 
 use super::footprint::{Bounds, Extent};
 use super::{Decision, Trust};
+use crate::loops::dormant;
 use crate::loops::explain::Refusal;
 use crate::loops::symbolic::{Meaning, long};
 use crate::loops::trace::Access;
-use crate::{Footprint, Guard, Independence, Remark};
+use crate::{Footprint, Guard, Independence, Rehearsal, Remark, Scratch};
 
 impl<'p> Decision<'_, '_, 'p> {
     pub fn into_proof(mut self) -> Result<(Independence<'p>, Vec<Remark>), Refusal> {
@@ -33,8 +34,20 @@ impl<'p> Decision<'_, '_, 'p> {
         for (name, span) in &self.trace.pure_calls {
             self.assume(*span, format!("`{name}` writes nothing"));
         }
-        let read_only = self.read_only();
-        let found = self.found;
+        let read_only = if self.is_root() { self.read_only() } else { Vec::new() };
+        let mut found = self.found;
+        for (at, body) in found.rehearsals {
+            let Scratch { buffer, workspace, .. } = &mut found.scratch[at];
+            let count = region.temporary(format!("{}_count", buffer.name), Type::LONG);
+            workspace.iter_mut().for_each(|workspace| workspace.count = region.read(count));
+            let (name, first, body) =
+                (buffer.name.clone(), buffer.first.clone(), simplify::fresh_copy(&mut region, &body));
+            found.guards.push(Guard::Rehearsed(Rehearsal { name, first, body, count }));
+        }
+        let omits_branches = !self.trace.dormant.is_empty();
+        if omits_branches {
+            dormant::remove_marks(&mut region);
+        }
         let proof = Independence {
             trip_count: trip_count(counter),
             region,
@@ -45,6 +58,8 @@ impl<'p> Decision<'_, '_, 'p> {
             selections: found.selections,
             scratch: found.scratch,
             guards: in_order(found.tests, found.guards),
+            may_coincide: found.may_coincide,
+            omits_branches,
             results,
             read_only,
         };
@@ -135,7 +150,8 @@ pub fn in_order(tests: Vec<Expr>, mut guards: Vec<Guard>) -> Vec<Guard> {
         Guard::Apart { written, others } => {
             others.iter().chain([written]).map(|footprint| footprint.walk.len()).max().unwrap_or(0)
         }
-        Guard::Distinct(_) => usize::MAX,
+        Guard::Distinct(_) => usize::MAX - 1,
+        Guard::Rehearsed(_) => usize::MAX,
     });
     tests.into_iter().map(Guard::Holds).chain(guards).collect()
 }

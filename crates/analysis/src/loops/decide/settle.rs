@@ -3,6 +3,7 @@
 use hotloop_ir::{BinaryOp, Expr, Node, Place, PlaceKind, Type, VarId};
 
 use super::Decision;
+use super::coverage::Coverage;
 use super::overlap::{Meeting, Order};
 use crate::loops::symbolic::{Cond, Level, Meaning, Poly, ScopeId};
 use crate::loops::trace::{Access, Combine, assigned_in};
@@ -10,7 +11,7 @@ use crate::{Accumulator, FpMode, Induction, LastValue, Private, Reduction, Selec
 
 impl<'a> Decision<'_, 'a, '_> {
     /// Gives each thread its own copy of the whole variable that `write` stores into.
-    pub fn privatize_variable(&mut self, write: usize) -> bool {
+    pub fn privatize_variable(&mut self, write: usize, may_guard: bool) -> bool {
         let root = self.access(write).root();
         let Some(var) = self.trace.variable(root) else { return false };
         let place = self.trace.region.place(var);
@@ -20,14 +21,16 @@ impl<'a> Decision<'_, 'a, '_> {
         let all = self.shared_where(is_owned);
         let is_flag = place.ty == Type::Bool && self.combination(&own).is_some();
         let is_scratch = place.ty.is_scalar() || all.iter().any(|&at| !self.access(at).is_write);
-        if is_flag || !is_scratch || !all.contains(&write) || !self.is_written_first(&own) {
+        if is_flag || !is_scratch || !all.contains(&write) || (may_guard && place.ty.is_scalar()) {
             return false;
         }
+        let Coverage::Proved(sizes) = self.coverage(&own, may_guard) else { return false };
         let last_value = match self.last_value(&own, self.is_live(var), place.ty.is_scalar()) {
             Some(LastValue::Final) if all != own => return false,
             Some(last_value) => last_value,
             None => return false,
         };
+        self.guard_sizes(sizes);
         self.found.privates.push(Private { place, last_value });
         self.settle(&all, last_value == LastValue::Dead);
         true
@@ -36,14 +39,6 @@ impl<'a> Decision<'_, 'a, '_> {
     pub fn settle(&mut self, accesses: &[usize], is_dead: bool) {
         self.settled.extend(accesses);
         self.dead.extend(accesses.iter().filter(|_| is_dead));
-    }
-
-    pub fn is_written_first(&self, accesses: &[usize]) -> bool {
-        // A function that names a variable itself would not see the copy.
-        let is_by_name = |access: &Access| access.place.is_none() && access.pointer.is_none();
-        accesses
-            .iter()
-            .all(|&at| self.access(at).is_write || (!is_by_name(self.access(at)) && self.is_covered(at, &|_| true)))
     }
 
     pub fn last_value(&self, accesses: &[usize], is_live: bool, is_scalar: bool) -> Option<LastValue> {
@@ -316,7 +311,9 @@ impl<'a> Decision<'_, 'a, '_> {
                 && !accesses.contains(&at)
                 && (self.trace.are_related(first, other) || !self.are_separate(first, other))
         };
+        // A later run that takes a branch which this one left out may read anything.
         !self.is_root()
+            || !self.trace.dormant.is_empty()
             || self.shared.iter().any(may_read)
             || self
                 .pointer_of(first)

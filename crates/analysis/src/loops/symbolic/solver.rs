@@ -16,6 +16,8 @@ const MAX_CASES: u32 = 64;
 /// How much one loop may take, where a convex set costs the square of its dimensions.
 const MAX_WORK: usize = 150_000;
 
+const GRANT: usize = 1_500;
+
 pub struct Solver {
     work_left: Cell<usize>,
     context: Context,
@@ -63,6 +65,11 @@ impl Solver {
     /// Starts on another loop.
     pub fn renew(&self) {
         self.work_left.set(MAX_WORK);
+    }
+
+    /// Allows for one more question, of a kind that a loop asks a bounded number of times for each access.
+    pub fn grant(&self) {
+        self.work_left.set(self.work_left.get() + GRANT);
     }
 
     pub fn is_spent(&self) -> bool {

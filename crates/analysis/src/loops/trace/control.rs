@@ -4,7 +4,9 @@ use hotloop_ir::{BinaryOp, Expr, Label, Stmt, StmtKind, Type};
 
 use super::values::atom_range;
 use super::{Definition, State, Tracer, barrier};
-use crate::loops::symbolic::{Cond, Level, ScopeId};
+use crate::loops::dormant;
+use crate::loops::explain::Refusal;
+use crate::loops::symbolic::{Cond, Level, Meaning, ScopeId, Symbol};
 
 impl<'a> Tracer<'a, '_, '_> {
     /// Returns whether the end of `body` can be reached.
@@ -27,6 +29,7 @@ impl<'a> Tracer<'a, '_, '_> {
                 self.note_update(write, place, value);
             }
             StmtKind::Call(call) => self.call(call),
+            StmtKind::If(test, then, _) if dormant::is_marked(then) => self.rule_out(test),
             StmtKind::If(test, then, otherwise) => return self.branch(test, then, otherwise),
             StmtKind::Loop(inner) => return self.repeat(inner),
             StmtKind::Block(label, body) => return self.block(*label, body),
@@ -43,6 +46,17 @@ impl<'a> Tracer<'a, '_, '_> {
             StmtKind::Opaque { .. } => {}
         }
         true
+    }
+
+    fn rule_out(&mut self, test: &'a Expr) {
+        let is_possible = self.condition(test) != Cond::TRUE;
+        let closed = self.closed(test).map(|closed| closed.cast(Type::Bool));
+        let flag = self.named(closed, Symbol::new(Meaning::Term, (0, 1)));
+        if is_possible && !self.trace.symbols.varies(flag, 0) {
+            self.trace.dormant.push((flag, self.state.scope));
+        } else {
+            self.refuse(Refusal::unguardable(self.span));
+        }
     }
 
     fn branch(&mut self, test: &'a Expr, then: &'a [Stmt], otherwise: &'a [Stmt]) -> bool {

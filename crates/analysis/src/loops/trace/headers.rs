@@ -261,7 +261,7 @@ impl<'a> Tracer<'a, '_, '_> {
         self.trials -= 1;
         let (entry, exits, trace) = (self.state.clone(), self.exits.len(), &self.trace);
         let sizes = (trace.accesses.len(), trace.definitions.len(), trace.passes.len(), trace.obstacles.len());
-        let marks = trace.marks.len();
+        let (marks, dormant) = (trace.marks.len(), trace.dormant.len());
         let reaches_end = self.iteration(source, test);
         let end = std::mem::replace(&mut self.state, entry);
         self.exits.truncate(exits);
@@ -270,6 +270,7 @@ impl<'a> Tracer<'a, '_, '_> {
         self.trace.passes.truncate(sizes.2);
         self.trace.obstacles.truncate(sizes.3);
         self.trace.marks.truncate(marks);
+        self.trace.dormant.truncate(dormant);
         (candidates.into_iter().filter(|_| reaches_end))
             .filter_map(|var| Some((var, end.values.get(&var)? - &self.state.values[&var])))
             .filter(|(_, step)| self.trace.symbols.is_fixed(step, number))

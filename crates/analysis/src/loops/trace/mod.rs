@@ -24,6 +24,7 @@ pub use headers::early_exit;
 pub use places::first_element;
 pub use relation::reduced;
 pub use updates::{Combine, Update};
+pub use values::is_integral;
 
 use super::explain::Refusal;
 use super::symbolic::{Atom, Cond, Level, Poly, ScopeId, Symbols};
@@ -61,6 +62,8 @@ pub struct Definition {
     pub base: Atom,
     pub offset: Poly,
     pub size: i128,
+    /// As [`Access::cells`].
+    pub cells: Vec<(Poly, i128)>,
     pub scope: ScopeId,
     pub before: usize,
 }
@@ -100,6 +103,8 @@ pub struct Trace<'a, 'p> {
     pub marks: Vec<usize>,
     /// Conditions on the state before the region, without which an integer might wrap where the trace has it not.
     pub requirements: Vec<(Cond, ScopeId)>,
+    /// Truth values that stay the same throughout the region, and that the trace takes to be false.
+    pub dormant: Vec<(Atom, ScopeId)>,
     pub limits: Vec<limits::Limit>,
     /// The functions that the user asserted to be pure, each with its call.
     pub pure_calls: Vec<(String, Option<Span>)>,
@@ -181,6 +186,7 @@ impl<'a, 'p, 't> Tracer<'a, 'p, 't> {
             obstacles: Vec::new(),
             marks: Vec::new(),
             requirements: Vec::new(),
+            dormant: Vec::new(),
             limits: Vec::new(),
             pure_calls: Vec::new(),
             addressed: addressed_in(root),

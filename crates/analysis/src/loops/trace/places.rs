@@ -174,7 +174,7 @@ impl<'a> Tracer<'a, '_, '_> {
         match (length.as_int(), length.as_var()) {
             (Some(constant), _) => Some(constant.into()),
             (_, Some(var)) if self.assigned.contains(&var) => self.state.values.get(&var).cloned(),
-            (_, var) => Some(self.initial_value(var?)),
+            (_, var) => Some(self.initial_length(var?)),
         }
     }
 
@@ -238,7 +238,7 @@ impl<'a> Tracer<'a, '_, '_> {
         let mut slots: Vec<_> = std::iter::successors(slot_of(base), |(table, _)| slot_of(*table)).collect();
         slots.reverse();
         let start = Poly::from(base);
-        let cells = location.cells.iter().map(|(address, size)| (address - &start, *size)).collect();
+        let cells: Vec<_> = location.cells.iter().map(|(address, size)| (address - &start, *size)).collect();
         let (number, scope) = (self.trace.accesses.len(), self.state.scope);
         match location.size {
             None => offset = &offset + &self.named(None, Symbol::new(Meaning::Opaque, LONG_RANGE)).into(),
@@ -247,6 +247,7 @@ impl<'a> Tracer<'a, '_, '_> {
                     base,
                     offset: offset.clone(),
                     size,
+                    cells: cells.clone(),
                     scope,
                     before: number + 1,
                 });

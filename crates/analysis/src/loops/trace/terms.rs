@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use hotloop_ir::{BinaryOp, Expr, ExprKind, Node, NodeMut, PlaceKind, Type, VarId};
+use hotloop_ir::{BinaryOp, Expr, ExprKind, Node, NodeMut, PlaceKind, Storage, Type, VarId};
 
 use super::Tracer;
 use super::values::atom_range;
@@ -39,6 +39,18 @@ impl Tracer<'_, '_, '_> {
     pub fn initial_value(&mut self, var: VarId) -> Poly {
         let value = self.initial.get(&var).cloned().unwrap_or_else(|| self.value_on_entry(var));
         self.initial.insert(var, value.clone());
+        value
+    }
+
+    /// The value of a variable that holds an array's length. One that the user has no name for is never negative.
+    pub fn initial_length(&mut self, var: VarId) -> Poly {
+        let is_new = !self.initial.contains_key(&var) && self.trace.region.var(var).storage == Storage::Temporary;
+        let mut value = self.initial_value(var);
+        if let Some(atom) = value.as_atom().filter(|_| is_new) {
+            let symbol = self.trace.symbols.get(atom);
+            value = self.named(symbol.expr.clone(), Symbol::new(Meaning::Term, (0, symbol.range.1))).into();
+            self.initial.insert(var, value.clone());
+        }
         value
     }
 

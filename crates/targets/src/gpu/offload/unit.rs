@@ -210,6 +210,7 @@ pub fn guard_parts(guard: &Guard) -> Vec<&Expr> {
         Guard::Holds(test) => vec![test],
         Guard::Apart { written, others } => others.iter().chain([written]).flat_map(Footprint::parts).collect(),
         Guard::Distinct(footprint) => footprint.parts(),
+        Guard::Rehearsed(rehearsal) => vec![&rehearsal.first],
     }
 }
 
@@ -238,6 +239,8 @@ fn close_guards(closing: &mut Closing, guards: &[Guard]) -> Result<Vec<Guard>, O
                 others: others.iter().map(|other| footprint(closing, other)).collect::<Result<_, _>>()?,
             },
             Guard::Distinct(rows) => Guard::Distinct(footprint(closing, rows)?),
+            // Its buffer has no count, so the loop was refused for that. If not, it stays on the host.
+            Guard::Rehearsed(_) => Guard::Holds(Expr::truth(false)),
         });
     }
     Ok(closed)

@@ -19,7 +19,7 @@ fn counters(walk: &[Walk]) -> Vec<VarId> {
 
 fn walkers(guard: &Guard) -> Vec<VarId> {
     match guard {
-        Guard::Holds(_) => Vec::new(),
+        Guard::Holds(_) | Guard::Rehearsed(_) => Vec::new(),
         Guard::Apart { written, others } => others.iter().chain([written]).flat_map(|it| counters(&it.walk)).collect(),
         Guard::Distinct(rows) => counters(&rows.walk),
     }
