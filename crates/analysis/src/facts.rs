@@ -242,8 +242,8 @@ pub struct Rehearsal {
 }
 
 impl Rehearsal {
-    pub const READ: &str = "HL_READ";
-    pub const WRITE: &str = "HL_WRITE";
+    pub const READ: &str = "hl_read";
+    pub const WRITE: &str = "hl_write";
 }
 
 /// Ranges of memory: one for each time that `walk` reaches its end, so exactly one when it is empty.

@@ -174,7 +174,7 @@ HL_GUARD hl_rehearsal hl_rehearse(hl_address hl_first) {
     return hl_it;
 }
 
-HL_GUARD void hl_write(hl_rehearsal *hl_it, hl_address hl_at, hl_address hl_size) {
+HL_GUARD void hl_mark(hl_rehearsal *hl_it, hl_address hl_at, hl_address hl_size) {
     hl_address hl_start = hl_at - hl_it->hl_first, hl_end = hl_start + hl_size;
     if (hl_start >= HL_MOST_MARKS || hl_it->hl_failed) {
         hl_it->hl_failed = 1;
@@ -195,15 +195,15 @@ HL_GUARD void hl_write(hl_rehearsal *hl_it, hl_address hl_at, hl_address hl_size
         hl_it->hl_end = hl_end;
 }
 
-HL_GUARD void hl_read(hl_rehearsal *hl_it, hl_address hl_at, hl_address hl_size) {
+HL_GUARD void hl_check_marks(hl_rehearsal *hl_it, hl_address hl_at, hl_address hl_size) {
     hl_address hl_start = hl_at - hl_it->hl_first;
     if (hl_start >= hl_it->hl_end || hl_size > hl_it->hl_end - hl_start
         || __builtin_memchr(hl_it->hl_marks + hl_start, 0, hl_size))
         hl_it->hl_failed = 1;
 }
 
-#define HL_WRITE(hl_at, hl_size) hl_write(&hl_seen, (hl_address)(hl_at), hl_size)
-#define HL_READ(hl_at, hl_size) hl_read(&hl_seen, (hl_address)(hl_at), hl_size)
+#define hl_write(hl_at, hl_size) hl_mark(&hl_seen, (hl_address)(hl_at), hl_size)
+#define hl_read(hl_at, hl_size) hl_check_marks(&hl_seen, (hl_address)(hl_at), hl_size)
 
 /* Ends the rehearsal. Counts the elements up to the last that was written. */
 HL_GUARD int hl_written_first(hl_rehearsal *hl_it, hl_address hl_size, long *hl_count) {

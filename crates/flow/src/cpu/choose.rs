@@ -1,5 +1,6 @@
 //! Chooses the loops to rewrite.
 
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 
 use hotloop_analysis::{Analyzer, FpMode, LoopFacts};
@@ -120,14 +121,20 @@ impl HotLoop<'_> {
 }
 
 /// A loop that might be chosen.
-struct Considered {
+struct Considered<'p> {
     id: LoopId,
     share: f64,
     inside: BTreeSet<LoopId>,
-    /// It has candidates that run its iterations in any order.
-    is_independent: bool,
-    /// Those need a flag to be clear, which it may never be.
-    omits_branches: bool,
+    facts: LoopFacts<'p>,
+    /// The candidates that run its iterations in any order. They take long to write, and most loops are inside another.
+    menu: OnceCell<Result<RefCell<Vec<Candidate<'p>>>, String>>,
+}
+
+impl Considered<'_> {
+    /// It has no such candidates, or they need a flag to be clear, which it may never be.
+    fn may_lose(&self) -> bool {
+        !self.menu.get().is_some_and(Result::is_ok) || self.facts.proofs.iter().any(|proof| proof.omits_branches)
+    }
 }
 
 impl<'p> Chooser<'_, 'p> {
@@ -138,48 +145,48 @@ impl<'p> Chooser<'_, 'p> {
         let share = |id: LoopId| self.heats.get(&id).map_or(0.0, |heat| heat.share);
         let matters = |id: &LoopId| named.map_or(share(*id) >= LEAST_SHARE, |named| named.contains(id));
         let trip_counts = self.heats.iter().filter_map(|(&id, heat)| Some((id, heat.trip_count?))).collect();
-        let (mut results, mut menus, mut considered) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
+        let (mut results, mut considered) = (BTreeMap::new(), Vec::new());
         for id in program.loop_ids().filter(matters) {
             let facts = self.analyzer.analyze(id);
-            let menu = candidates(self.analyzer, id, &facts, &self.guidance(id, &trip_counts));
-            let left_alone = menu.as_ref().err().filter(|_| !facts.proofs.is_empty()).cloned();
-            let omits_branches = facts.proofs.iter().any(|proof| proof.omits_branches);
-            results.insert(id, LoopResult { left_alone, ..describe_loop(program, id, self.heats.get(&id), facts) });
-            considered.push(Considered {
-                id,
-                share: share(id),
-                inside: loops_inside(program, id),
-                is_independent: menu.is_ok(),
-                omits_branches,
-            });
-            menus.insert(id, menu.unwrap_or_default());
+            results.insert(id, describe_loop(program, id, self.heats.get(&id), facts.clone()));
+            let inside = loops_inside(program, id);
+            considered.push(Considered { id, share: share(id), inside, facts, menu: OnceCell::new() });
         }
+        let is_independent = |each: &Considered<'p>| {
+            let write = || candidates(self.analyzer, each.id, &each.facts, &self.guidance(each.id, &trip_counts));
+            each.menu.get_or_init(|| write().map(RefCell::new)).is_ok()
+        };
 
         let depth = |id: LoopId| considered.iter().filter(|outer| outer.inside.contains(&id)).count();
         let mut order: Vec<&Considered> = considered.iter().collect();
         order.sort_by(|a, b| depth(a.id).cmp(&depth(b.id)).then(b.share.total_cmp(&a.share)));
-        let independent: Vec<&Considered> = order.iter().copied().filter(|each| each.is_independent).collect();
         let mut chosen: Vec<(&Considered, HotLoop)> = Vec::new();
         for next in order {
             let is_minor = named.is_none() && next.share < MINOR_SHARE;
             let hot = self.rival(next, &chosen).and_then(|rival| {
-                if let Some(reason) = self.reason_to_descend(next, &independent).filter(|_| next.is_independent) {
+                let has_menu = is_independent(next);
+                if let Some(reason) =
+                    has_menu.then(|| self.reason_to_descend(next, &considered, &is_independent)).flatten()
+                {
                     return Err(reason);
                 }
                 let guidance = self.guidance(next.id, &trip_counts);
-                let mut scheduled =
-                    schedules(self.analyzer, next.id, &guidance, !next.is_independent).unwrap_or_default();
-                if scheduled.is_empty() && !next.is_independent {
+                let mut scheduled = schedules(self.analyzer, next.id, &guidance, !has_menu).unwrap_or_default();
+                if scheduled.is_empty() && !has_menu {
                     scheduled.extend(pipeline(self.analyzer, next.id, &guidance));
                     let relied_on = scheduled.iter().flat_map(Candidate::assumptions).map(|it| assumption(program, it));
                     results.entry(next.id).and_modify(|result| result.assumptions.extend(relied_on));
                 }
-                let all = interleaved(scheduled, menus.remove(&next.id).unwrap_or_default());
+                let menu = next.menu.get().and_then(|menu| menu.as_ref().ok()).map(RefCell::take);
+                let all = interleaved(scheduled, menu.unwrap_or_default());
                 self.prepare(next.id, all, is_minor).map(|hot| HotLoop { rival, ..hot })
             });
-            if next.is_independent {
-                results.entry(next.id).and_modify(|result| result.left_alone = hot.as_ref().err().cloned());
-            }
+            let left_alone = match (next.menu.get(), next.facts.proofs.is_empty()) {
+                (Some(Ok(_)), _) | (None, false) => hot.as_ref().err(),
+                (Some(Err(why)), false) => Some(why),
+                (_, true) => None,
+            };
+            results.entry(next.id).and_modify(|result| result.left_alone = left_alone.cloned());
             chosen.extend(hot.ok().map(|hot| (next, hot)));
         }
 
@@ -206,8 +213,7 @@ impl<'p> Chooser<'_, 'p> {
             chosen.iter().rev().filter(|(other, _)| other.inside.contains(&next.id) || next.inside.contains(&other.id));
         let Some((outer, hot)) = nested.next() else { return Ok(None) };
         // Nothing inside a product comes near its panels.
-        let may_lose = !outer.is_independent || outer.omits_branches;
-        let is_open = may_lose && !hot.has_product() && hot.rival.is_none() && !next.inside.contains(&outer.id);
+        let is_open = outer.may_lose() && !hot.has_product() && hot.rival.is_none() && !next.inside.contains(&outer.id);
         if is_open && nested.next().is_none() {
             return Ok(Some(outer.id));
         }
@@ -218,9 +224,14 @@ impl<'p> Chooser<'_, 'p> {
     }
 
     /// Why the loops inside `outer` are the better ones to rewrite.
-    fn reason_to_descend(&self, outer: &Considered, tunable: &[&Considered]) -> Option<String> {
-        let inner: Vec<_> = tunable.iter().filter(|each| outer.inside.contains(&each.id)).collect();
-        if inner.iter().any(|each| each.share > 2.0 * outer.share) {
+    fn reason_to_descend(
+        &self,
+        outer: &Considered,
+        all: &[Considered<'p>],
+        is_independent: &dyn Fn(&Considered<'p>) -> bool,
+    ) -> Option<String> {
+        let inner: Vec<_> = all.iter().filter(|each| outer.inside.contains(&each.id)).collect();
+        if inner.iter().any(|each| each.share > 2.0 * outer.share && is_independent(each)) {
             return Some("a loop that it calls spends more time elsewhere, and threads must not nest".into());
         }
         let busy = |id: LoopId| {
@@ -228,7 +239,10 @@ impl<'p> Chooser<'_, 'p> {
             Some(trips / ((trips / cores).ceil() * cores))
         };
         let outer_busy = busy(outer.id)?;
-        let better: Vec<_> = inner.iter().filter(|each| busy(each.id).is_some_and(|b| 0.8 * b > outer_busy)).collect();
+        let better: Vec<_> = inner
+            .iter()
+            .filter(|each| busy(each.id).is_some_and(|b| 0.8 * b > outer_busy) && is_independent(each))
+            .collect();
         let outermost = better.iter().filter(|each| !better.iter().any(|other| other.inside.contains(&each.id)));
         let covered: f64 = outermost.map(|each| each.share).sum();
         (covered > 0.7 * outer.share).then(|| format!("it has too few iterations for {} cores", self.machine.threads))

@@ -33,6 +33,7 @@ pub fn tune(session: &mut Session) -> Result<(), Error> {
     session.tunings.clear();
 
     session.status("compiling the candidates");
+    let start = clock::now();
     // A second compiler costs builds and runs of the whole program, which only the budget can pay for.
     let extra =
         session.original.as_ref().map_or(Duration::ZERO, |first| 4 * first.build_time + 2 * first.outcome.elapsed);
@@ -44,6 +45,8 @@ pub fn tune(session: &mut Session) -> Result<(), Error> {
     let flags: Vec<_> = (0..count).map(|compiler| session.design_flags(compiler)).collect();
     let harnesses =
         in_parallel(&builds, |&(compiler, draft)| draft.clone().build(program, lab, compiler, &flags[compiler]));
+    // The budget is for trials. Were a large file's builds to use it up, only the first candidates would get any.
+    session.deadline = session.deadline.map(|deadline| deadline + clock::now().saturating_duration_since(start));
 
     for (compiler, harnesses) in harnesses.chunks(rounds.len()).enumerate() {
         let left = session.time_left().saturating_sub(budget.mul_f64(TIMING_SHARE));

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use hotloop_analysis::{Analyzer, FpMode, LoopFacts};
-use hotloop_ir::LoopId;
+use hotloop_ir::{LoopId, walk};
 use hotloop_transform::{Knobs, Nest, Recipe, Rendered, Threshold, Vectors, refuse_fixed_text};
 
 use super::candidate::{Candidate, Guidance, Writer};
@@ -14,6 +14,8 @@ const FEW_ITERATIONS: f64 = 256.0;
 const BRIEF_SECONDS: f64 = 1e-3;
 /// How many depths of a nest are tried as the vector loop.
 const MOST_LEVELS: usize = 2;
+/// A larger nest gets only threads: each copy of it takes seconds to write and to compile.
+const MOST_NODES: usize = 2500;
 
 /// A loop, with the other instances of it if it is in a template.
 pub(super) struct Subject<'p> {
@@ -73,6 +75,15 @@ fn kernel(threads: bool, vectors: Option<Vectors>, may_round: bool) -> Recipe {
 
 impl Menu<'_, '_> {
     fn fill(&mut self) {
+        if self.is_bulky() {
+            let recipes = [Recipe::InPlace { collapses: false }, kernel(true, None, false)];
+            for recipe in recipes.into_iter().skip(self.subject.is_interchanged.into()) {
+                self.offer(recipe);
+                if !self.chosen.is_empty() {
+                    return;
+                }
+            }
+        }
         let may_round = self.guidance.fp != FpMode::Exact;
         let threads = self.try_out(kernel(true, None, false)).is_some();
         let shapes = self.vector_shapes(threads, may_round);
@@ -102,6 +113,12 @@ impl Menu<'_, '_> {
             let exact = self.vector_shapes(threads, false).into_iter().next();
             exact.into_iter().for_each(|vectors| self.offer(kernel(threads, Some(vectors), false)));
         }
+    }
+
+    fn is_bulky(&self) -> bool {
+        let (nest, mut nodes) = (&self.subject.nest, 0);
+        walk(&nest.proof.region.root.body, &mut |_| nodes += 1);
+        nodes > MOST_NODES && nest.depth() > 1
     }
 
     /// The ways to vectorise the nest, most promising first.
