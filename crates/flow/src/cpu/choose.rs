@@ -231,7 +231,14 @@ impl<'p> Chooser<'_, 'p> {
         is_independent: &dyn Fn(&Considered<'p>) -> bool,
     ) -> Option<String> {
         let inner: Vec<_> = all.iter().filter(|each| outer.inside.contains(&each.id)).collect();
-        if inner.iter().any(|each| each.share > 2.0 * outer.share && is_independent(each)) {
+        // Time in the other loops that call it and get threads is not lost.
+        let shared_out = |each: &Considered| -> f64 {
+            let is_caller = |it: &&Considered| it.inside.contains(&each.id) && !it.facts.proofs.is_empty();
+            let callers: Vec<_> = all.iter().filter(is_caller).collect();
+            let outermost = callers.iter().filter(|it| !callers.iter().any(|other| other.inside.contains(&it.id)));
+            outermost.map(|it| it.share).sum()
+        };
+        if inner.iter().any(|each| each.share > 2.0 * outer.share.max(shared_out(each)) && is_independent(each)) {
             return Some("a loop that it calls spends more time elsewhere, and threads must not nest".into());
         }
         let busy = |id: LoopId| {

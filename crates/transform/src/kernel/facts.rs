@@ -93,10 +93,12 @@ impl Facts {
             .collect()
     }
 
-    /// Whether something that the last iterations leave behind is read later.
+    /// Whether something that the last iterations leave behind is read later. A workspace sees to that itself.
     pub fn has_last_values(&self) -> bool {
         let privates = self.privates.iter().map(|it| it.last_value);
-        privates.chain(self.scratch.iter().map(|it| it.last_value)).any(|value| value != LastValue::Dead)
+        privates
+            .chain(self.scratch.iter().filter(|it| it.workspace.is_none()).map(|it| it.last_value))
+            .any(|value| value != LastValue::Dead)
     }
 
     /// Keeps the histograms' shapes true through a replacement in `body`, which may be just a part of the loop.
