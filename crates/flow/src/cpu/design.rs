@@ -7,6 +7,7 @@ use hotloop_source::Edit;
 use hotloop_source::versions::Changes;
 use hotloop_targets::cpu::Knobs;
 
+use super::choose::Heat;
 use super::contest::{Contest, contest, time_in_turns};
 use super::lab::in_parallel;
 use super::search::{LEAST_GAIN, Pick, trial_limit};
@@ -19,6 +20,9 @@ use crate::judge::failure_clause;
 const START_TIME: Duration = Duration::from_secs(20);
 /// With one run of the original, how long loops are added to a design that is being repaired.
 const REPAIR_TIME: Duration = Duration::from_secs(120);
+
+/// A loop shorter than this has data that fit in caches.
+const CACHED_SECONDS: f64 = 2e-4;
 
 /// Chosen loops, by their index, each with how it is written.
 type Picks = Vec<(usize, Pick)>;
@@ -71,10 +75,16 @@ fn settle_rivals(session: &Session, mut picks: Picks) -> Picks {
     let saving = |&(index, pick): &(usize, Pick)| {
         session.hot[index].heat.map_or(0.0, |heat| heat.seconds * (1.0 - 1.0 / pick.speedup))
     };
+    // A brief loop is timed with its data in its threads' caches. In the program, what runs between its entries moves that.
+    let likely_saving = |pick: &(usize, Pick)| {
+        let hot = &session.hot[pick.0];
+        let is_brief = hot.heat.and_then(Heat::seconds_per_entry).is_some_and(|seconds| seconds < CACHED_SECONDS);
+        saving(pick) * if is_brief && hot.candidates[pick.1.setting.candidate].uses_threads { 0.5 } else { 1.0 }
+    };
     for outer in picks.clone() {
         let is_inner = |(index, _): &(usize, Pick)| session.hot[*index].rival == Some(session.hot[outer.0].id);
-        let wins =
-            !picks.iter().any(is_inner) || saving(&outer) >= picks.iter().filter(|it| is_inner(it)).map(saving).sum();
+        let wins = !picks.iter().any(is_inner)
+            || saving(&outer) >= picks.iter().filter(|it| is_inner(it)).map(likely_saving).sum();
         picks.retain(|pick| if wins { !is_inner(pick) } else { *pick != outer });
     }
     picks

@@ -19,6 +19,9 @@ pub const LONGEST_BUDGET: Duration = Duration::from_secs(1 << 24);
 pub const TIMING_SHARE: f64 = 0.35;
 /// A loop that has no verified candidate yet is tried at ever later entries, at most this many.
 const MOST_VISITS: u32 = 14;
+const MOST_SKIPS: u32 = 16;
+/// Entries further apart than this are not passed over.
+const SKIPPED_SECONDS: f64 = 0.25;
 
 /// The searches of all chosen loops under one compiler.
 pub struct Tuning {
@@ -121,7 +124,24 @@ struct Progress {
     /// The entries to visit after the first.
     later: Vec<u64>,
     visits: u32,
+    /// How many entries were passed over for being short.
+    skips: u32,
     is_done: bool,
+}
+
+impl Progress {
+    /// Where a loop runs on grids of many sizes, most of its entries are short, and nearly all its time is in the others.
+    fn passes_over(&mut self, entry: &Entry, hot: &HotLoop, whole_run: Duration) -> bool {
+        let Some((entries, trips)) = hot.entries().zip(hot.heat.and_then(|heat| heat.trip_count)) else { return false };
+        let is_next_near = entry.count < entries && whole_run.as_secs_f64() / (entries as f64) < SKIPPED_SECONDS;
+        let is_short = entry.trips > 0 && (entry.trips as f64) < trips / 1.5;
+        let skips = is_short && is_next_near && self.later.contains(&entry.count) && self.skips < MOST_SKIPS;
+        if skips {
+            self.skips += 1;
+            self.later.iter_mut().filter(|later| **later == entry.count).for_each(|later| *later += 1);
+        }
+        skips
+    }
 }
 
 /// One near the middle of the run, or as far in as there is time to go; and one more if entries are cheap. The two are
@@ -174,7 +194,7 @@ impl<'r, 'p> Replay<'r, 'p> {
                 }
             }
             let is_done = search.failure.is_some() || hot.rival.is_some() != are_inner;
-            Progress { is_done, search, later: later_entries(session, hot), visits: 0 }
+            Progress { is_done, search, later: later_entries(session, hot), visits: 0, skips: 0 }
         };
         let progress = session.hot.iter().zip(searches).enumerate().map(start).collect();
         let departed = clock::now();
@@ -192,6 +212,9 @@ impl<'r, 'p> Replay<'r, 'p> {
     fn search_at(&mut self, entry: &mut Entry) -> Next {
         let session = self.session;
         let Some(hot) = session.hot.get(entry.site) else { return Next::Quit };
+        if self.progress[entry.site].passes_over(entry, hot, session.original_time()) {
+            return Next::Resume { entry: Some(entry.count + 1), variant: 0 };
+        }
         let terms = self.terms(entry.site);
         let compiler = &session.lab.compilers[self.compiler].name;
         session.status(format!("timing {} with {compiler}", session.place(hot.id)));

@@ -63,7 +63,8 @@ fn first_schedules<'p>(analyzer: &Analyzer<'p>, site: LoopId, guidance: &Guidanc
 }
 
 fn both_kinds<'p>(analyzer: &Analyzer<'p>, site: LoopId, guidance: &Guidance) -> Candidates<'p> {
-    let scheduled = first_schedules(analyzer, site, guidance).unwrap_or_default();
+    let mut scheduled = first_schedules(analyzer, site, guidance).unwrap_or_default();
+    scheduled.extend(pipelined(analyzer, site, guidance).into_iter().flatten());
     match candidates(analyzer, site, &analyzer.analyze(site), guidance) {
         Err(why) if scheduled.is_empty() => Err(why),
         independent => Ok(independent.into_iter().flatten().chain(scheduled).collect()),
@@ -83,9 +84,8 @@ fn marked<'p>(program: &'p Program, analyzer: &Analyzer<'p>, fp: FpMode, kind: K
         let Some((_, phrases)) = first_line(program, site).split_once("// shows:") else { continue };
         let (place, facts) = (program.files.describe(span), analyzer.analyze(site));
         let candidates = match kind {
-            Kind::Independence => {
-                candidates(analyzer, site, &facts, &guidance).or_else(|why| pipelined(analyzer, site, &guidance).ok_or(why))
-            }
+            Kind::Independence => candidates(analyzer, site, &facts, &guidance)
+                .or_else(|why| pipelined(analyzer, site, &guidance).ok_or(why)),
             Kind::Schedules => first_schedules(analyzer, site, &guidance),
             Kind::Both => both_kinds(analyzer, site, &guidance),
         };
