@@ -1,6 +1,6 @@
 //! How large a loop may be. The work on one loop grows faster than its size, so these bound it.
 
-use hotloop_ir::{Node, Stmt};
+use hotloop_ir::{Node, Stmt, StmtKind};
 
 const MOST_LOOPS: usize = 24;
 /// A `switch` has a level for each case.
@@ -24,7 +24,7 @@ impl Size {
         });
         if let Node::Stmt(stmt) = node {
             size.loops += usize::from(stmt.as_loop().is_some());
-            size.statements += 1;
+            size.statements += usize::from(!matches!(stmt.kind, StmtKind::Declare(_)));
         }
         Size { levels: size.levels + 1, ..size }
     }

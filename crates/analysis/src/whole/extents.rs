@@ -152,16 +152,17 @@ impl<'a, 'p> Extents<'a, 'p> {
             },
             _ => false,
         };
-        let mut search = Search::new(usage, is_static, &event);
-        let owner = usage.var(var).and_then(|found| found.namers.first().copied());
+        let mut search = Search::of_variable(usage, var, &event);
+        let Some(found) = usage.var(var) else { return true };
         let is_concerned = |function: &FunctionId| {
             let mut is_emptied = false;
-            if is_static || owner == Some(*function) {
-                each_stmt(usage.body(*function), &mut |stmt| is_emptied |= empties(Point::Run(stmt)));
-            }
+            each_stmt(found.lifetime.unwrap_or(usage.body(*function)), &mut |stmt| {
+                is_emptied |= empties(Point::Run(stmt))
+            });
             is_emptied
         };
-        let mut functions = usage.functions().filter(is_concerned);
+        let mut functions =
+            found.namers.iter().copied().take(if is_static { usize::MAX } else { 1 }).filter(is_concerned);
         let may_be_unset = is_static && search.hits_from_start();
         !may_be_unset && !functions.any(|function| search.hits_after(function, &empties))
     }
@@ -195,7 +196,12 @@ impl<'a, 'p> Extents<'a, 'p> {
                 _ => Event::Nothing,
             }
         };
-        !Search::new(usage, is_static, &event).hits_after_stmt(site)
+        let mut search = if is_static || ends_together {
+            Search::of_variable(usage, factor, &event)
+        } else {
+            Search::new(usage, false, &event)
+        };
+        !search.hits_after_stmt(site)
     }
 
     fn is_written_in(&self, var: VarId, function: FunctionId) -> bool {

@@ -67,7 +67,7 @@ impl<'p> Chains<'_, 'p> {
         };
         usage.parameter(var).is_none()
             && self.whole.is_only_written_by_name(var)
-            && !Search::new(usage, false, &event).hits_after_stmt(site)
+            && !Search::of_variable(usage, var, &event).hits_after_stmt(site)
             && (!self.vars.insert(var) || found.writes.iter().all(|write| self.is_fresh(*write)))
     }
 }

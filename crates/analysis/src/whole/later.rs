@@ -37,6 +37,8 @@ pub struct Search<'a, 'p> {
     hits_unseen: bool,
     /// The functions that have a hit, or call one that may.
     reach_hits: BTreeSet<FunctionId>,
+    /// No hit follows a point of the function outside these statements.
+    stretch: Option<(FunctionId, &'p [Stmt])>,
     on_entry: HashMap<(FunctionId, bool), bool>,
     on_return: HashMap<FunctionId, bool>,
 }
@@ -57,10 +59,11 @@ impl<'a, 'p> Search<'a, 'p> {
         Search::among(usage, is_global, usage.functions(), event)
     }
 
-    /// For events that all name `var`.
+    /// For hits that all name `var`, and events in which its declaration is a reset unless it is static.
     pub fn of_variable(usage: &'a Usage<'p>, var: VarId, event: &'a dyn Fn(Point<'p>) -> Event) -> Search<'a, 'p> {
         let namers = usage.var(var).into_iter().flat_map(|found| found.namers.iter().copied());
-        Search::among(usage, usage.is_static(var), namers, event)
+        let stretch = usage.var(var).and_then(|found| Some((*found.namers.first()?, found.lifetime?)));
+        Search { stretch, ..Search::among(usage, usage.is_static(var), namers, event) }
     }
 
     fn among(
@@ -69,8 +72,9 @@ impl<'a, 'p> Search<'a, 'p> {
         with_events: impl Iterator<Item = FunctionId>,
         event: &'a dyn Fn(Point<'p>) -> Event,
     ) -> Search<'a, 'p> {
-        let (reach_hits, on_entry, on_return) = Default::default();
-        let mut search = Search { usage, event, is_global, hits_unseen: false, reach_hits, on_entry, on_return };
+        let (reach_hits, stretch, on_entry, on_return) = Default::default();
+        let mut search =
+            Search { usage, event, is_global, hits_unseen: false, reach_hits, stretch, on_entry, on_return };
         if is_global {
             search.reach_hits = usage.reaching(with_events, &|stmt| {
                 event(Point::Run(stmt)) == Event::Hit
@@ -87,12 +91,13 @@ impl<'a, 'p> Search<'a, 'p> {
     /// Whether a hit may follow any of the `asked` points of `function`.
     pub fn hits_after(&mut self, function: FunctionId, asked: &dyn Fn(Point<'p>) -> bool) -> bool {
         let answer = Cell::new(false);
-        self.each_before_a_hit(function, None, &|point| answer.set(answer.get() || asked(point)));
+        self.each_before_a_hit(function, &|point| answer.set(answer.get() || asked(point)));
         answer.get()
     }
 
-    /// Tells of the points of `function` that a hit may follow. No hit may follow the ends of its `stretch`, if it has one.
-    pub fn each_before_a_hit(&mut self, function: FunctionId, stretch: Option<&'p [Stmt]>, told: &dyn Fn(Point<'p>)) {
+    /// Tells of the points of `function` that a hit may follow.
+    pub fn each_before_a_hit(&mut self, function: FunctionId, told: &dyn Fn(Point<'p>)) {
+        let stretch = self.stretch.filter(|it| it.0 == function).map(|it| it.1);
         let on_return = self.is_global && self.on_return(function);
         let mut pass = Pass { told: Some(told), on_return, exits: Vec::new(), on_other_exit: stretch.is_none() };
         self.list(stretch.unwrap_or(self.usage.body(function)), on_return, &mut pass);

@@ -50,10 +50,13 @@ fn left(point: Point) -> Option<LoopId> {
 
 fn loops_before_reads(whole: &WholeProgram, function: FunctionId, var: VarId) -> HashSet<LoopId> {
     let (usage, is_static, found) = (&whole.usage, whole.usage.is_static(var), RefCell::new(HashSet::new()));
-    let (lifetime, event) =
-        (whole.lifetimes.get(&var).copied().filter(|_| !is_static), |point| reading(point, var, is_static));
+    let is_named_by = |stmt| usage.var(var).is_some_and(|found| found.is_named_by(stmt));
+    let event = |point| match point {
+        Point::Run(stmt) | Point::Repeat(stmt) if is_named_by(stmt) => reading(point, var, is_static),
+        _ => Event::Nothing,
+    };
     Search::of_variable(usage, var, &event)
-        .each_before_a_hit(function, lifetime, &|point| found.borrow_mut().extend(left(point)));
+        .each_before_a_hit(function, &|point| found.borrow_mut().extend(left(point)));
     found.into_inner()
 }
 
@@ -65,7 +68,7 @@ pub fn is_named_after(whole: &WholeProgram, function: FunctionId, span: Span, va
         is_within(stmt, span)
     };
     let event = |point| if is_inside(point) { Event::Nothing } else { reading(point, var, is_static) };
-    Search::of_variable(&whole.usage, var, &event).hits_after(function, &is_inside)
+    Search::new(&whole.usage, is_static, &event).hits_after(function, &is_inside)
 }
 
 /// A read of `var` by name is a hit, and a write of all of it is a reset.

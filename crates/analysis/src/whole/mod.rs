@@ -21,12 +21,11 @@ mod views;
 use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, OnceLock};
 
-use hotloop_ir::{Expr, FieldId, FunctionId, LoopId, Place, Program, Region, Stmt, VarId};
+use hotloop_ir::{Expr, FieldId, FunctionId, LoopId, Place, Program, Region, VarId};
 use hotloop_source::Span;
 
 use added::Added;
 use constants::Constants;
-use lifetimes::Lifetimes;
 use pointers::Pointers;
 pub use pointers::{
     Action, ActionKind, Activation, Content, Data, Member, Objects, Reach, Role, Shape, holds_pointers,
@@ -44,8 +43,6 @@ pub struct WholeProgram<'p> {
     sizes: Mutex<HashMap<(Expr, bool), Option<Size>>>,
     /// The loops of a function after which a variable may be read by name.
     live_after: Mutex<HashMap<(FunctionId, VarId), HashSet<LoopId>>>,
-    /// Of the local variables that have one.
-    lifetimes: HashMap<VarId, &'p [Stmt]>,
     purities: OnceLock<Vec<Purity>>,
     exposed_fields: OnceLock<HashSet<FieldId>>,
     reads_errno: OnceLock<bool>,
@@ -67,8 +64,6 @@ impl<'p> WholeProgram<'p> {
     pub fn new(program: &'p Program) -> WholeProgram<'p> {
         let usage = Usage::new(program);
         let pointers = Pointers::new(&usage);
-        let has_landings = usage.has_goto || usage.has_handlers;
-        let lifetimes = usage.functions().flat_map(|id| Lifetimes::in_function(usage.body(id), has_landings)).collect();
         let (sizes, live_after, purities, exposed_fields, reads_errno, uses_fp_environment) = Default::default();
         WholeProgram {
             program,
@@ -76,7 +71,6 @@ impl<'p> WholeProgram<'p> {
             pointers,
             sizes,
             live_after,
-            lifetimes,
             purities,
             exposed_fields,
             reads_errno,

@@ -8,6 +8,8 @@ use hotloop_ir::{
 };
 use hotloop_source::Span;
 
+use super::lifetimes::Lifetimes;
+
 /// A statement, and the function that it is in.
 #[derive(Clone, Copy)]
 pub struct Site<'p> {
@@ -23,8 +25,19 @@ pub struct VarUsage<'p> {
     pub is_shared: bool,
     pub is_address_taken: bool,
     pub declaration: Option<Site<'p>>,
+    /// The statements outside which it is never named, if it is one function's own.
+    pub lifetime: Option<&'p [Stmt]>,
     /// The statements that write any of it by name.
     pub writes: Vec<Site<'p>>,
+    /// The addresses of the statements that name it, sorted.
+    named_by: Vec<usize>,
+}
+
+impl VarUsage<'_> {
+    /// What the statements inside `stmt` name does not count.
+    pub fn is_named_by(&self, stmt: &Stmt) -> bool {
+        self.named_by.binary_search(&std::ptr::from_ref(stmt).addr()).is_ok()
+    }
 }
 
 pub struct Usage<'p> {
@@ -77,6 +90,13 @@ impl<'p> Usage<'p> {
             usage.params(function).iter().for_each(|param| usage.note_name(*param, function));
             each_stmt(usage.body(function), &mut |stmt| usage.note(Site { function, stmt }));
         }
+        for function in usage.functions() {
+            for (var, lifetime) in Lifetimes::in_function(usage.body(function), usage.has_goto || usage.has_handlers) {
+                let found = &mut usage.vars[var.0 as usize];
+                found.lifetime = (!found.is_shared).then_some(lifetime);
+            }
+        }
+        usage.vars.iter_mut().for_each(|found| found.named_by.sort_unstable());
         usage.reach_unseen = usage.reaching(usage.functions(), &super::later::runs_unseen_code);
         usage
     }
@@ -85,13 +105,13 @@ impl<'p> Usage<'p> {
         let Site { function, stmt } = site;
         match &stmt.kind {
             StmtKind::Declare(var) => {
-                self.note_name(*var, function);
+                self.note_use(*var, site);
                 self.vars[var.0 as usize].declaration = Some(site);
             }
             StmtKind::Opaque { mentions, .. } => {
                 self.has_goto |= stmt.origin.span.is_some_and(|span| has_word(self.program.files.text(span), "case"));
                 for var in mentions {
-                    self.note_name(*var, function);
+                    self.note_use(*var, site);
                     self.vars[var.0 as usize].is_address_taken = true;
                 }
             }
@@ -102,11 +122,11 @@ impl<'p> Usage<'p> {
             _ => {}
         }
         each_written_var(stmt, &mut |var| {
-            self.note_name(var, function);
+            self.note_use(var, site);
             self.vars[var.0 as usize].writes.push(site);
         });
         each_own_node(stmt, &mut |node| match node {
-            Node::Place(Place { kind: PlaceKind::Var(var), .. }) => self.note_name(*var, function),
+            Node::Place(Place { kind: PlaceKind::Var(var), .. }) => self.note_use(*var, site),
             Node::Expr(Expr { kind: ExprKind::Address(place), .. }) => {
                 if let Some(var) = place.root_var() {
                     self.vars[var.0 as usize].is_address_taken = true;
@@ -114,6 +134,11 @@ impl<'p> Usage<'p> {
             }
             _ => {}
         });
+    }
+
+    fn note_use(&mut self, var: VarId, site: Site) {
+        self.note_name(var, site.function);
+        self.vars[var.0 as usize].named_by.push(std::ptr::from_ref(site.stmt).addr());
     }
 
     fn note_name(&mut self, var: VarId, function: FunctionId) {

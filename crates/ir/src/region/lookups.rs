@@ -57,10 +57,17 @@ impl Program {
 
     /// The statement of a loop, after those that come before it in its list.
     pub fn locate(&self, site: LoopId, function: FunctionId) -> Option<(&[Stmt], &Stmt)> {
-        let (&(_, first), rest) = self.lookups.paths.get(&(function, site))?.split_first()?;
-        let start = (&self[function].body[..], first);
-        let (list, at) = rest.iter().fold(start, |(list, at), &(arm, inner)| (list[at].lists()[arm], inner));
-        Some((&list[..at], &list[at]))
+        self.way_to(site, function).last()
+    }
+
+    /// Likewise for each statement around the loop, from the outside in, and last for the loop.
+    pub fn way_to(&self, site: LoopId, function: FunctionId) -> impl Iterator<Item = (&[Stmt], &Stmt)> {
+        let path = self.lookups.paths.get(&(function, site)).into_iter().flatten();
+        path.scan([&self[function].body[..], &[]], |lists, &(arm, at)| {
+            let list = lists[arm];
+            *lists = list[at].lists();
+            Some((&list[..at], &list[at]))
+        })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use hotloop_ir::{Counter, Expr, Node, Stmt, StmtKind, Type, walk};
+use hotloop_ir::{Counter, Expr, Node, Type};
 
 use super::footprint::{Bounds, Extent, Walked};
 use super::overlap::{Meeting, Order};
@@ -41,14 +41,9 @@ impl<'a> Decision<'_, 'a, '_> {
         let (region, counter) = (&self.trace.region, self.symbols.loops[0].counter);
         let moves =
             |access: &Access| access.steps().any(|(offset, _)| self.symbols.reachable(offset).contains(&counter));
-        let mut outer = Vec::new();
-        walk(&region.program[region.function].body, &mut |node| {
-            if let Node::Stmt(Stmt { kind: StmtKind::Loop(around), .. }) = node
-                && around.site.is_some_and(|site| region.program[site].body.contains(region.program[region.site].span))
-            {
-                outer.extend(around.counter().map(|counter| counter.var));
-            }
-        });
+        let around = region.program.way_to(region.site, region.function).filter_map(|(_, stmt)| stmt.as_loop());
+        let outer =
+            Vec::from_iter(around.filter(|it| it.site != Some(region.site)).filter_map(|it| Some(it.counter()?.var)));
         let is_outer =
             |atom| self.symbols.get(atom).expr.as_ref().and_then(Expr::as_var).is_some_and(|var| outer.contains(&var));
         moves(moving) && !moves(resting) && resting.steps().any(|(offset, _)| offset.atoms().any(is_outer))
