@@ -161,7 +161,8 @@ impl<'p> Kernel<'p> {
         self.replace(body, &mut |node| match node {
             // An element's address may lead to its neighbours, which stay where they are.
             NodeMut::Expr(Expr { kind: ExprKind::Address(found), .. }) => **found == *from && from.as_var().is_none(),
-            NodeMut::Place(found) if found == from => {
+            // The facts name an induction's variable without its type.
+            NodeMut::Place(found) if found.kind == from.kind && (found.ty == from.ty || from.as_var().is_some()) => {
                 *found = place.clone();
                 true
             }

@@ -136,6 +136,18 @@ fn random_nests() {
 }
 
 #[test]
+fn an_inner_loops_cursor_stays_private() {
+    let trial = Trial {
+        name: "cursors",
+        text: include_str!("../cases/cursors.c").into(),
+        is_cpp: false,
+        fp: FpMode::Reorder,
+        candidates: |analyzer, site, _| both_kinds(analyzer, site, &guidance(FpMode::Reorder)).ok(),
+    };
+    assert_eq!(check(BUILDS.iter().position(|build| build.1 == RACES).unwrap() as u64, trial), 1);
+}
+
+#[test]
 fn the_build_for_races_finds_one_and_knows_barriers() {
     let folder = tempfile::tempdir().unwrap();
     let (source, executable) =
