@@ -4,7 +4,7 @@
 //! Legality, beyond the proof: OpenMP takes the header as written, and everything that each thread needs a copy of is
 //! named in the loop's own text, since a clause does not reach into callees.
 
-use hotloop_analysis::{LastValue, Scratch};
+use hotloop_analysis::{LastValue, Scratch, early_exit};
 use hotloop_ir::print::placeholder;
 use hotloop_ir::{
     Callee, Counter, Expr, ExprKind, FunctionId, FunctionKind, Language, Loop, LoopForm, Node, Place, Program, Region,
@@ -12,7 +12,7 @@ use hotloop_ir::{
 };
 use hotloop_source::{Edit, Span, lex};
 
-use crate::dataflow::{Vars, changed_by, each_stmt, mentioned};
+use crate::dataflow::{Vars, any_node, changed_by, each_stmt, mentioned};
 use crate::kernel::{Facts, Kernel, Nest};
 use crate::scalar::may_fault;
 use crate::threads::{self, Team, clause, needs_found_flag};
@@ -34,7 +34,7 @@ pub struct InPlace {
 pub fn plan(kernel: &mut Kernel, nest: &Nest, counter: &Counter, collapses: bool) -> Result<InPlace, String> {
     let region = &nest.proof.region;
     let site = &region.program[region.site];
-    let written = as_written(region).ok_or("its statements are not all understood")?;
+    let written = region.as_lowered().ok_or("its statements are not all understood")?;
     let start_holds = kernel.stability.is_invariant(Node::Expr(&nest.counter.start), &changed_by(&region.root));
     if !matches!(site.form, LoopForm::For { is_canonical: true } | LoopForm::RangeFor)
         || !start_holds
@@ -42,6 +42,11 @@ pub fn plan(kernel: &mut Kernel, nest: &Nest, counter: &Counter, collapses: bool
         || site.setup.is_some()
     {
         return Err("OpenMP does not take a loop with this header".into());
+    }
+    // The proof does not see a jump that can never run, as in `if (DEBUG) break;`, but the compiler does.
+    let is_goto = &mut |node: Node| matches!(node, Node::Stmt(Stmt { kind: StmtKind::Opaque { what, .. }, .. }) if what.ends_with("goto"));
+    if early_exit(&written.body).is_some() || any_node(&written.body, is_goto) {
+        return Err("OpenMP does not take a loop whose text jumps out of it".into());
     }
     let mut facts = nest.root_facts().clone();
     let text = Text { region, written, hidden: named_by_callees(region.program, written, site.span) };
@@ -131,7 +136,7 @@ pub fn prepend(region: &Region, statements: &[String]) -> Vec<Edit> {
     let is_declaration = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Declare(var) if region.var(var).span.is_some());
     let is_cpp =
         matches!(region.program.units[region.program[region.function].unit.0 as usize].language, Language::Cpp(_));
-    let is_open = is_cpp || as_written(region).is_some_and(|it| !it.body.iter().any(is_declaration));
+    let is_open = is_cpp || region.as_lowered().is_some_and(|it| !it.body.iter().any(is_declaration));
     match statements {
         [] => Vec::new(),
         _ if is_open && files.text(body).starts_with(b"{") => {
@@ -193,15 +198,6 @@ fn can_collapse(kernel: &Kernel, nest: &Nest, written: &Loop) -> bool {
         && nest
             .facts_of(inner)
             .is_some_and(|facts| is_simple(facts) && facts.reductions.iter().all(|it| outer.reductions.contains(it)))
-}
-
-/// The region's loop before anything was inlined into it.
-pub fn as_written<'p>(region: &Region<'p>) -> Option<&'p Loop> {
-    let mut found = None;
-    each_stmt(&region.program[region.function].body, &mut |stmt| {
-        found = found.or(stmt.as_loop().filter(|it| it.site == Some(region.site)));
-    });
-    found
 }
 
 /// The variables that are named by the functions which the loop calls, other than lambdas written inside it.

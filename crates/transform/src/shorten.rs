@@ -31,7 +31,7 @@ impl<'s> Shortening<'s> {
 
     fn new(region: &'s Region<'s>, counter: &'s Counter) -> Option<Shortening<'s>> {
         let site = &region.program[region.site];
-        let written = crate::in_place::as_written(region)?.counter().filter(|it| it.var == counter.var)?;
+        let written = region.as_lowered()?.counter().filter(|it| it.var == counter.var)?;
         let mut bound = &written.bound;
         while let (ExprKind::Cast(inner), false) = (&bound.kind, bound.origin.editable) {
             bound = inner;

@@ -17,8 +17,8 @@ use hotloop_ir::{Loop, LoopId, Node, Place, Program, Region, walk};
 use self::decide::{Decision, Trust};
 use self::explain::Refusal;
 use self::symbolic::Solver;
-pub use self::trace::assigned_in;
-use self::trace::{Trace, barrier, early_exit};
+use self::trace::{Trace, barrier};
+pub use self::trace::{assigned_in, early_exit};
 use crate::whole::WholeProgram;
 use crate::{FpMode, Guard, Independence, LoopFacts, Memory, Pipeline, Remark, Survey, Verdict};
 

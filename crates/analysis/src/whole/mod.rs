@@ -121,6 +121,11 @@ impl<'p> WholeProgram<'p> {
         self.usage.var(var).is_none_or(|found| found.is_address_taken || self.usage.is_named_unseen(var))
     }
 
+    /// Whether any statement writes `var` by its name.
+    pub fn is_assigned(&self, var: VarId) -> bool {
+        self.usage.var(var).is_none_or(|found| !found.writes.is_empty())
+    }
+
     /// Whether only statements of its own function can use `var`, and only by its name.
     pub fn is_unshared(&self, var: VarId) -> bool {
         !self.is_address_taken(var) && self.usage.var(var).is_some_and(|found| !found.is_shared)

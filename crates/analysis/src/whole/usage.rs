@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use hotloop_ir::{
     ArgumentUse, BinaryOp, Call, Callee, Effects, Expr, ExprKind, FunctionId, FunctionKind, Node, Place, PlaceKind,
-    Program, Reach, Stmt, StmtKind, Storage, VarId, walk,
+    Program, Reach, Stmt, StmtKind, Storage, VarId,
 };
 use hotloop_source::Span;
 
@@ -262,11 +262,10 @@ pub fn has_word(text: &[u8], word: &str) -> bool {
 }
 
 pub fn each_stmt<'a>(body: &'a [Stmt], each: &mut dyn FnMut(&'a Stmt)) {
-    walk(body, &mut |node| {
-        if let Node::Stmt(stmt) = node {
-            each(stmt);
-        }
-    });
+    for stmt in body {
+        each(stmt);
+        stmt.lists().into_iter().for_each(|inner| each_stmt(inner, each));
+    }
 }
 
 /// Walks the expressions and places of `stmt`, but not the statements inside it.

@@ -10,8 +10,7 @@ use super::types::{cannot_lie_in, differ_by_type};
 use super::{Decision, Trust};
 use crate::loops::explain::Refusal;
 use crate::loops::symbolic::{Atom, Meaning};
-use crate::loops::trace::is_integral;
-use crate::loops::trace::{Access, assigned_in};
+use crate::loops::trace::{Access, is_integral};
 
 impl<'a> Decision<'_, 'a, '_> {
     pub fn separate_pointers(&mut self) -> Result<(), Refusal> {
@@ -208,10 +207,7 @@ impl<'a> Decision<'_, 'a, '_> {
         };
         let is_parameter = |access: &Access| {
             pointer(access).and_then(|place| place.as_var()).is_some_and(|var| {
-                let is_changed = || {
-                    assigned_in(&region.program[region.function].body).contains(&var)
-                        || self.trace.whole.is_address_taken(var)
-                };
+                let is_changed = || self.trace.whole.is_assigned(var) || self.trace.whole.is_address_taken(var);
                 region.var(var).storage == Storage::Parameter && !is_changed()
             })
         };

@@ -200,6 +200,18 @@ static void overflow_in_idle_lanes(const double *in, double *out, int n) {
     show("overflow", out, n);
 }
 
+#define CHECKS 0
+static void jumps_that_never_run(const double *in, double *out, int n) {
+    for (int i = 0; i < n; i++) { // shows: threads
+        if (CHECKS && in[i] < 0)
+            break;
+        if (CHECKS)
+            return;
+        out[i] = 2 * in[i];
+    }
+    show("jumps", out, n);
+}
+
 int main(int argc, char **argv) {
     int n = atoi(argv[argc - 1]);
     double *in = values(n, 10), *out = values(n, 2), *peaks = values(n, 1);
@@ -226,5 +238,6 @@ int main(int argc, char **argv) {
     contest_at_the_border(in, out, n);
     scratch_on_the_heap(in, out, malloc(sizeof(double) * n), n);
     overflow_in_idle_lanes(in, out, n);
+    jumps_that_never_run(in, out, n);
     return 0;
 }
