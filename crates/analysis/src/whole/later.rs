@@ -56,30 +56,30 @@ struct Pass<'a, 'p> {
 
 impl<'a, 'p> Search<'a, 'p> {
     pub fn new(usage: &'a Usage<'p>, is_global: bool, event: &'a dyn Fn(Point<'p>) -> Event) -> Search<'a, 'p> {
-        Search::among(usage, is_global, usage.functions(), event)
+        Search::among(usage, is_global, usage.sites(), event)
     }
 
     /// For hits that all name `var`, and events in which its declaration is a reset unless it is static.
     pub fn of_variable(usage: &'a Usage<'p>, var: VarId, event: &'a dyn Fn(Point<'p>) -> Event) -> Search<'a, 'p> {
-        let namers = usage.var(var).into_iter().flat_map(|found| found.namers.iter().copied());
+        let namings = usage.var(var).into_iter().flat_map(|found| found.named_by.iter().copied());
         let stretch = usage.var(var).and_then(|found| Some((*found.namers.first()?, found.lifetime?)));
-        Search { stretch, ..Search::among(usage, usage.is_static(var), namers, event) }
+        Search { stretch, ..Search::among(usage, usage.is_static(var), namings, event) }
     }
 
     fn among(
         usage: &'a Usage<'p>,
         is_global: bool,
-        with_events: impl Iterator<Item = FunctionId>,
+        with_events: impl Iterator<Item = Site<'p>>,
         event: &'a dyn Fn(Point<'p>) -> Event,
     ) -> Search<'a, 'p> {
         let (reach_hits, stretch, on_entry, on_return) = Default::default();
         let mut search =
             Search { usage, event, is_global, hits_unseen: false, reach_hits, stretch, on_entry, on_return };
         if is_global {
-            search.reach_hits = usage.reaching(with_events, &|stmt| {
+            search.reach_hits = usage.reaching(with_events.filter(|&Site { stmt, .. }| {
                 event(Point::Run(stmt)) == Event::Hit
                     || (stmt.as_loop().is_some() && event(Point::Repeat(stmt)) == Event::Hit)
-            });
+            }));
             let mut callbacks =
                 search.reach_hits.clone().into_iter().filter(|function| usage.is_called_unseen(*function));
             search.hits_unseen = usage.has_handlers || callbacks.any(|function| search.on_entry(function, false));

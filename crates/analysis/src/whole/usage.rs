@@ -29,14 +29,14 @@ pub struct VarUsage<'p> {
     pub lifetime: Option<&'p [Stmt]>,
     /// The statements that write any of it by name.
     pub writes: Vec<Site<'p>>,
-    /// The addresses of the statements that name it, sorted.
-    named_by: Vec<usize>,
+    /// The statements that name it, sorted by their addresses.
+    pub named_by: Vec<Site<'p>>,
 }
 
 impl VarUsage<'_> {
     /// What the statements inside `stmt` name does not count.
     pub fn is_named_by(&self, stmt: &Stmt) -> bool {
-        self.named_by.binary_search(&std::ptr::from_ref(stmt).addr()).is_ok()
+        self.named_by.binary_search_by_key(&std::ptr::from_ref(stmt), |site| std::ptr::from_ref(site.stmt)).is_ok()
     }
 }
 
@@ -96,8 +96,8 @@ impl<'p> Usage<'p> {
                 found.lifetime = (!found.is_shared).then_some(lifetime);
             }
         }
-        usage.vars.iter_mut().for_each(|found| found.named_by.sort_unstable());
-        usage.reach_unseen = usage.reaching(usage.functions(), &super::later::runs_unseen_code);
+        usage.vars.iter_mut().for_each(|found| found.named_by.sort_by_key(|site| std::ptr::from_ref(site.stmt)));
+        usage.reach_unseen = usage.reaching(usage.sites().filter(|site| super::later::runs_unseen_code(site.stmt)));
         usage
     }
 
@@ -136,9 +136,9 @@ impl<'p> Usage<'p> {
         });
     }
 
-    fn note_use(&mut self, var: VarId, site: Site) {
+    fn note_use(&mut self, var: VarId, site: Site<'p>) {
         self.note_name(var, site.function);
-        self.vars[var.0 as usize].named_by.push(std::ptr::from_ref(site.stmt).addr());
+        self.vars[var.0 as usize].named_by.push(site);
     }
 
     fn note_name(&mut self, var: VarId, function: FunctionId) {
@@ -203,18 +203,19 @@ impl<'p> Usage<'p> {
         reached
     }
 
-    /// Those of `functions` that have a statement that passes `test`, and all that call them, however indirectly.
-    pub fn reaching(
-        &self,
-        functions: impl Iterator<Item = FunctionId>,
-        test: &dyn Fn(&'p Stmt) -> bool,
-    ) -> BTreeSet<FunctionId> {
-        let mut waiting = Vec::from_iter(functions.filter(|function| {
-            let mut passes = false;
-            each_stmt(self.body(*function), &mut |stmt| passes = passes || test(stmt));
-            passes
-        }));
-        let mut found = BTreeSet::from_iter(waiting.iter().copied());
+    /// Every statement of the program.
+    pub fn sites(&self) -> impl Iterator<Item = Site<'p>> {
+        self.functions().flat_map(|function| {
+            let mut sites = Vec::new();
+            each_stmt(self.body(function), &mut |stmt| sites.push(Site { function, stmt }));
+            sites
+        })
+    }
+
+    /// The functions of `sites`, and all that call them, however indirectly.
+    pub fn reaching(&self, sites: impl Iterator<Item = Site<'p>>) -> BTreeSet<FunctionId> {
+        let mut found = BTreeSet::from_iter(sites.map(|site| site.function));
+        let mut waiting = Vec::from_iter(found.iter().copied());
         while let Some(callee) = waiting.pop() {
             waiting
                 .extend(self.callers(callee).iter().map(|site| site.function).filter(|caller| found.insert(*caller)));
