@@ -92,6 +92,7 @@ impl Pass<'_, '_> {
         });
         let is_plain = !any_stmt(body, &|stmt| matches!(stmt.kind, StmtKind::Call(_) | StmtKind::Opaque { .. }))
             && !body.iter().any(may_leave)
+            && !simd::divides_alike_under_a_test(repeated)
             && !assigned(body).contains(&repeated.counter()?.var);
         (is_settled
             && is_plain

@@ -212,6 +212,16 @@ static void jumps_that_never_run(const double *in, double *out, int n) {
     show("jumps", out, n);
 }
 
+static void remainder_under_a_test(const double *in, double *out, int n) {
+    for (size_t i = 0; i < n; i++) { // shows: threads
+        double sum = 0;
+        for (int j = 0; j < (int)i; j++)
+            sum += in[j] > 0.5 ? in[(i + 1) % n] : 3;
+        out[i] = sum;
+    }
+    show("remainder", out, n);
+}
+
 int main(int argc, char **argv) {
     int n = atoi(argv[argc - 1]);
     double *in = values(n, 10), *out = values(n, 2), *peaks = values(n, 1);
@@ -239,5 +249,6 @@ int main(int argc, char **argv) {
     scratch_on_the_heap(in, out, malloc(sizeof(double) * n), n);
     overflow_in_idle_lanes(in, out, n);
     jumps_that_never_run(in, out, n);
+    remainder_under_a_test(in, out, n);
     return 0;
 }
