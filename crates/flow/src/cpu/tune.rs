@@ -134,7 +134,7 @@ impl Progress {
     fn passes_over(&mut self, entry: &Entry, hot: &HotLoop, whole_run: Duration) -> bool {
         let Some((entries, trips)) = hot.entries().zip(hot.heat.and_then(|heat| heat.trip_count)) else { return false };
         let is_next_near = entry.count < entries && whole_run.as_secs_f64() / (entries as f64) < SKIPPED_SECONDS;
-        let is_short = entry.trips > 0 && (entry.trips as f64) < trips / 1.5;
+        let is_short = entry.trips > 0 && (entry.trips as f64) < 0.95 * trips;
         let skips = is_short && is_next_near && self.later.contains(&entry.count) && self.skips < MOST_SKIPS;
         if skips {
             self.skips += 1;
