@@ -183,6 +183,10 @@ static void add_unit(struct hl_device *device, const char *choice) {
     }
     if (session->span < device->span) device->span = session->span;
     if (session->capacity < device->capacity) device->capacity = session->capacity;
+    if (session->alignment > device->span) {
+        hl_fail(NULL, "the device `%s` asks for an alignment of %llu bytes, which is more than its memory", choice,
+                (unsigned long long)session->alignment);
+    }
     if (session->alignment > device->alignment) device->alignment = session->alignment;
     HL_INSERT(device->units, device->units.count, unit);
 }

@@ -263,6 +263,10 @@ fn a_client_stops_at_a_bad_answer() {
         (frame(FAILED, &[b"a reason"]), "can't be opened: a reason"),
         ([opened.clone(), frame(FAILED, &[])].concat(), "the region failed on `remote`: the server gives no reason"),
         (opened, "was lost"),
+        (
+            [frame(DONE, &[]), frame(DONE, &[&wide(&[1 << 30, 1 << 20, u64::MAX - 99])])].concat(),
+            "asks for an alignment",
+        ),
         ([launched.clone(), frame(DATA, &[&[0; 17]])].concat(), "not in hotloop's protocol"),
         ([launched, frame(DATA, &[&[0; 15]]), frame(DONE, &[])].concat(), "not in hotloop's protocol"),
     ] {
