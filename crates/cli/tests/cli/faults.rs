@@ -118,25 +118,27 @@ fn an_interrupt_leaves_a_result_and_no_process_and_spares_an_earlier_result() {
     assert_eq!(folder.read("out/result.json"), whole);
 }
 
-/// Each run that reaches the end adds a line to a file outside the sandbox.
+/// Each run that reaches the end says in a file outside the sandbox whether it is a harness, a profile, or neither.
 #[test]
-fn a_program_that_is_long_beside_the_budget_runs_to_its_end_three_times() {
+fn a_program_that_is_long_beside_the_budget_has_its_profile_as_the_reference() {
     let text = br#"#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+int hl_replay_wants(int) __attribute__((weak));
 static unsigned a[4000];
 int main(void) {
     for (int step = 0; step < 300; step++)
         for (int i = 0; i < 4000; i++)
             for (int k = 0; k < 50; k++) a[i] = (a[i] ^ a[i] >> 7) * 69069 + i;
     printf("%u\n", a[77]);
-    return write(openat(AT_FDCWD, getenv("WITNESS"), O_WRONLY | O_APPEND), "run\n", 4) != 4;
+    const char *kind = hl_replay_wants ? "h" : getenv("HOTLOOP_PROFILE") ? "p" : ".";
+    return write(openat(AT_FDCWD, getenv("WITNESS"), O_WRONLY | O_APPEND), kind, 1) != 1;
 }
 "#;
     let folder = Folder::with(&[("a.c", text), (".witness", b"")]);
     let mut command = folder.command("optimize a.c --cc gcc --cflags -O1 --budget 0 -o out");
     Ran::of(command.env("WITNESS", folder.0.path().join(".witness"))).result();
     assert_eq!(folder.design("cpu-openmp")["status"], "verified");
-    assert_eq!(folder.read(".witness"), "run\n".repeat(3));
+    assert_eq!(folder.read(".witness").replace('.', ""), "p");
 }

@@ -84,7 +84,9 @@ pub fn time_in_turns(
 ) -> Result<Vec<Samples>, Error> {
     let known = |times: &Samples| times.0.first().map_or(session.original_time(), |&s| Duration::from_secs_f64(s));
     let round: Duration = contenders.iter().map(|(_, times)| known(times)).sum();
-    let allowance = time_left.min(round.mul_f64(4.5).max(Duration::from_secs(2)));
+    // One short run is mostly noise, so three are taken even when the budget is spent.
+    let least = Some(round.mul_f64(3.5)).filter(|time| *time < Duration::from_secs(3)).unwrap_or_default();
+    let allowance = time_left.max(least).min(round.mul_f64(4.5).max(Duration::from_secs(2)));
     let is_affordable = round < allowance;
     let deadline = clock::now() + if is_affordable { allowance } else { Duration::ZERO };
     let rivals = Vec::from_iter(contenders.iter().filter_map(|(executable, _)| *executable));
