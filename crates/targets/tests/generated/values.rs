@@ -158,7 +158,7 @@ impl Dice {
         let [first, second, result] = [(); 3].map(|()| self.pick(&INTEGERS));
         let (a, b) = (format!("({first})({left} % 97)"), format!("({second})({} % 97)", self.leaf(scope)));
         let operation = match self.below(7) {
-            0 => format!("{a} * (long){b} % 1000003"),
+            0 => format!("{a} * (long)(short){b} % 1000003"),
             1 => format!("{a} {} ({b} | 1)", self.pick(&["/", "%"])),
             2 => format!("{a} {} {}", self.pick(&["/", "%", ">>"]), self.pick(&["2", "7", "8u", "16L"])),
             3 => format!("(long)((unsigned long){a} << ({b} & 63)) >> {}", self.pick(&[0, 29, 33, 57])),
