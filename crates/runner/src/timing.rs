@@ -6,6 +6,8 @@ use crate::{Result, clock};
 
 const MIN_ROUNDS: usize = 3;
 const MAX_ROUNDS: usize = 15;
+/// Chance wins this many rounds in a row once in 32 times.
+const CONVINCING_STREAK: f64 = 5.0;
 /// The least gain that counts, however steady the times.
 const LEAST_GAIN: f64 = 1.03;
 /// The least gain that counts when there are too few times to show the noise.
@@ -27,7 +29,8 @@ impl Samples {
         other.seconds() / self.seconds()
     }
 
-    /// Whether the gain is worth having and beyond the noise: a one-sided rank-sum test at about 5%.
+    /// Whether the gain is worth having and beyond the noise: a one-sided rank-sum test at about 5%, or a win in every
+    /// one of enough rounds, which shows on a machine whose speed drifts.
     pub fn is_faster_than(&self, other: &Samples) -> bool {
         let (n, m) = (self.0.len() as f64, other.0.len() as f64);
         let wins = self.0.iter().map(|own| other.0.iter().filter(|theirs| own < *theirs).count()).sum::<usize>() as f64;
@@ -35,7 +38,8 @@ impl Samples {
             return wins > 0.0 && wins == n * m && self.speedup_over(other) >= LEAST_UNREPEATED_GAIN;
         }
         let deviation = (n * m * (n + m + 1.0) / 12.0).sqrt();
-        self.speedup_over(other) >= LEAST_GAIN && wins - n * m / 2.0 >= 1.645 * deviation
+        let wins_all = n.min(m) >= CONVINCING_STREAK && self.0.iter().zip(&other.0).all(|(own, theirs)| own < theirs);
+        self.speedup_over(other) >= LEAST_GAIN && (wins - n * m / 2.0 >= 1.645 * deviation || wins_all)
     }
 }
 
@@ -82,6 +86,8 @@ mod tests {
         check(&[0.99, 0.99, 0.99], &[1.0, 1.0, 1.0], false);
         check(&[0.7, 0.9, 1.3], &[0.8, 1.0, 1.2], false);
         check(&[0.5, 0.5, 0.5, 0.5, 3.0, 0.5], &[1.0; 6], true);
+        check(&[0.9, 1.8, 2.7, 0.9, 1.8], &[1.0, 2.0, 3.0, 1.0, 2.0], true);
+        check(&[0.9, 1.8, 2.7, 0.9], &[1.0, 2.0, 3.0, 1.0], false);
         check(&[0.9], &[1.0], false);
         check(&[0.5], &[1.0], true);
         check(&[0.5], &[], false);
