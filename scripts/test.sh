@@ -41,8 +41,9 @@ export CCACHE_DIR=$PWD/.tools/ccache PATH=/usr/lib/ccache:$PATH
 
 "$venv/bin/python" -m pytest --quiet -rfEs >.tools/pytest.log 2>&1 &
 status=0
-# Skipped tests say so on stderr.
-cargo test --workspace --no-fail-fast -- --nocapture || status=$?
+# Of what passing tests print, only their notices of skipping are shown.
+cargo test --workspace --no-fail-fast -- --show-output |
+  sed -u '/^successes:/,/^\(failures:\|test result:\)/{/^\(skipped\|failures:\|test result:\)/!d}' || status=$?
 wait $! || status=$?
 cat .tools/pytest.log
 exit $status
