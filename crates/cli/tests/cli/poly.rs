@@ -154,3 +154,17 @@ int main(void) {
         assert_eq!(output("b.c"), output("a.c"), "{style}");
     }
 }
+
+#[test]
+fn the_guard_of_a_flat_array_of_records_spans_every_named_offset() {
+    let text = b"enum { A, B, C, D, E, F, WIDTH };
+void mix(int n, double *s, const double *t) {
+    for (int i = 0; i < n; i++)
+        s[i * WIDTH + C] = t[i] + s[i * WIDTH + A] + s[i * WIDTH + B] + s[i * WIDTH + D] + s[i * WIDTH + E]
+            + s[i * WIDTH + F];
+}
+";
+    let folder = Folder::with(&[("a.c", text)]);
+    folder.hotloop("poly a.c --function mix --style cpu -o b.c").result();
+    assert_mentions(&folder.read("b.c"), &["F < (long)WIDTH + A", "A < (long)WIDTH + F", "C < (long)WIDTH + E"]);
+}

@@ -11,6 +11,11 @@ use crate::arithmetic::Arithmetic;
 use crate::index::{Atom, Condition, Index, dim, param};
 use crate::notation::{Sets, extremes, read_condition};
 
+/// Up to so many offsets are left to isl, which knows from the context which can be the least.
+const MOST_ORDERED: usize = 4;
+/// The C for the least of them doubles with each.
+const MOST_NAMED: usize = 10;
+
 /// The subscripts at some instances.
 pub type Use = (Points, Vec<Index>);
 
@@ -23,6 +28,13 @@ pub struct Hull {
 
 impl Hull {
     pub fn new(sets: &Sets, context: &Condition, uses: &[Use]) -> Result<Hull, Refusal> {
+        if let Some(shifts) = named_shifts(uses) {
+            let Hull { exists, bounds } = Hull::new(sets, context, &uses[..1])?;
+            let widened = |([least, greatest], shifts): ([Index; 2], Vec<Index>)| {
+                [least + Index::least(shifts.clone()), greatest + Index::greatest(shifts)]
+            };
+            return Ok(Hull { exists, bounds: bounds.into_iter().zip(shifts).map(widened).collect() });
+        }
         let (context, image) = (sets.params(context)?, image_of_blocks(sets, blocks(uses))?);
         let bounds = (0..uses[0].1.len()).map(|at| extremes(&image, at, &context)).collect::<Result<_, _>>();
         match image.params()?.intersect(&context)?.is_empty()? {
@@ -30,6 +42,20 @@ impl Hull {
             false => Ok(Hull { exists: read_condition(&image.condition(&context)?)?, bounds: bounds? }),
         }
     }
+}
+
+/// For each subscript, how far each use is from the first, if they are many and differ only by parameters, such as the
+/// names of an enumeration. isl would go through every order of those.
+fn named_shifts(uses: &[Use]) -> Option<Vec<Vec<Index>>> {
+    let (points, first) = uses.first().filter(|_| uses.len() > MOST_ORDERED)?;
+    let of_subscript = |at: usize| -> Option<Vec<Index>> {
+        uses.iter()
+            .map(|(other, own)| Some(&own[at] - &first[at]).filter(|it| other == points && !it.has_dims()))
+            .collect()
+    };
+    let shifts: Vec<_> = (0..first.len()).map(of_subscript).collect::<Option<_>>()?;
+    let named = |all: &Vec<Index>| Index::least(all.clone()).alternatives(-1).len();
+    (MOST_ORDERED + 1..=MOST_NAMED).contains(&shifts.iter().map(named).max()?).then_some(shifts)
 }
 
 /// The least and greatest offset of the elements in `bounds`.
