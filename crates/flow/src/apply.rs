@@ -55,7 +55,7 @@ pub fn apply(output: &Path, name: Option<&str>, direction: Direction) -> Result<
     if let Some(why) = obstacle(program, design) {
         return Err(Error::Refused(format!("{} can't be applied: {why}", design.name)));
     }
-    let top = paths::resolve(&paths::real(&paths::current_folder()?.join(output)), Path::new(&program.folder));
+    let top = top_of(output, program)?;
     let stored = |design: &str, path: &String, expected: &String| {
         let file = output.join("designs").join(design).join(path);
         let edited = || Error::Refused(format!("{} has been edited since it was checked", file.display()));
@@ -99,6 +99,29 @@ pub fn apply(output: &Path, name: Option<&str>, direction: Direction) -> Result<
     transaction::perform(&changes)?;
     applied.files = changes.into_iter().map(|change| change.path).collect();
     Ok(applied)
+}
+
+/// Refuses to replace a result whose design is in the user's files, as only that result can take it out again.
+pub(crate) fn check_not_applied(output: &Path) -> Result<(), Error> {
+    let Ok(outcome) = read_outcome(&output.join("result.json")) else { return Ok(()) };
+    let top = top_of(output, &outcome.program)?;
+    let is_there = |(path, expected): (&String, &String)| {
+        paths::read(&top.join(path)).is_ok_and(|text| digest(&text) == *expected)
+    };
+    match outcome.designs.iter().find(|design| !design.changes.is_empty() && design.changes.iter().all(is_there)) {
+        Some(design) => Err(Error::Refused(format!(
+            "your files have {} from {}, which this run would replace, so it could not be undone\nTake it out with \
+             apply's --undo. To keep it, name another output folder with -o, or delete that one.",
+            design.name,
+            output.display()
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// The folder from which a result's paths start.
+fn top_of(output: &Path, program: &ProgramResult) -> Result<PathBuf, Error> {
+    Ok(paths::resolve(&paths::real(&paths::current_folder()?.join(output)), Path::new(&program.folder)))
 }
 
 fn find<'o>(outcome: &'o Outcome, name: &str) -> Result<&'o DesignResult, Error> {

@@ -83,6 +83,7 @@ pub fn run(flow: &Flow<Context>, source: Arc<Source>, options: &Options, listene
         files.extend(workload.inputs.iter().chain(&workload.stdin).map(|path| workload.folder.join(path)));
     }
     publish::check_output(&options.output, files.iter().map(|path| &**path))?;
+    apply::check_not_applied(&options.output)?;
 
     let _trials = trials::Trials::begin(&options.execution, &listener)?;
     let mut context = Context::new(source.clone(), Options { fp: source.fp, ..options.clone() }, listener.clone())?;

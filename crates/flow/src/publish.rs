@@ -102,7 +102,10 @@ fn rescue(output: &Path, folders: &[&str]) -> io::Result<Option<PathBuf>> {
 
 pub fn read_outcome(path: &Path) -> Result<Outcome, Error> {
     let refuse = |why: String| Error::Refused(format!("cannot read {} as a result: {why}", path.display()));
-    let text = fs::read(path).map_err(|error| refuse(error.to_string()))?;
+    let text = fs::read(path).map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => refuse("there is no such file\nName a folder that `hotloop optimize` wrote.".into()),
+        _ => refuse(error.to_string()),
+    })?;
     let outcome: Outcome = serde_json::from_slice(&text).map_err(|error| refuse(error.to_string()))?;
     if outcome.format > Outcome::FORMAT {
         return Err(refuse(format!("it has format {}, which needs a later hotloop", outcome.format)));

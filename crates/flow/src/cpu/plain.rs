@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bstr::{BString, ByteSlice};
 use hotloop_ir::LoopId;
-use hotloop_source::{Pragma, enables_openmp};
+use hotloop_source::{FileId, Pragma, enables_openmp};
 use hotloop_transform::support::{OPENMP_MACRO, is_own_header, with_conditional_directives};
 
 use super::design::Design;
@@ -18,11 +18,29 @@ const LONGEST_RUN: Duration = Duration::from_secs(20);
 /// The program's own OpenMP directives in sources that are compiled without OpenMP.
 pub fn dormant_directives<'s>(session: &'s Session) -> impl Iterator<Item = &'s Pragma> {
     let model = session.source.model();
-    let lacks_openmp = |unit| !model.own_flags(unit).iter().chain(&session.options.flags).any(|it| enables_openmp(it));
-    model.pragmas().iter().filter(move |pragma| {
-        pragma.is_openmp()
-            && model.units().iter().any(|unit| unit.files.contains(&pragma.span.file) && lacks_openmp(unit))
-    })
+    model.pragmas().iter().filter(move |pragma| pragma.is_openmp() && lacks_openmp(session, pragma.span.file))
+}
+
+/// Whether a source that has this file is compiled without OpenMP.
+fn lacks_openmp(session: &Session, file: FileId) -> bool {
+    let model = session.source.model();
+    let has_openmp = |unit| model.own_flags(unit).iter().chain(&session.options.flags).any(|it| enables_openmp(it));
+    model.units().iter().any(|unit| unit.files.contains(&file) && !has_openmp(unit))
+}
+
+/// A design's -fopenmp would turn on the code of an earlier one, which the analysis has not seen.
+pub fn check_dormant_design(session: &Session) -> Result<(), Error> {
+    let original = session.source.history.version(0)?;
+    let mut files = session.source.model().files().iter();
+    let had_design = |path| original.files.get(path).is_some_and(|text| text.contains_str(OPENMP_MACRO));
+    match files.find(|(id, file)| had_design(&file.path) && lacks_openmp(session, *id)) {
+        Some((_, file)) => Err(Error::Refused(format!(
+            "{} has code of an earlier design, which is off without OpenMP\nAdd the flags that hotloop apply named, or \
+             take the design out with hotloop apply --undo.",
+            file.path.display()
+        ))),
+        None => Ok(()),
+    }
 }
 
 /// A design's -fopenmp would turn on the program's own threads, and leave it with its code for just one.

@@ -62,6 +62,7 @@ impl Session<'_> {
             if session.hot.is_empty() {
                 return Ok(());
             }
+            super::plain::check_dormant_design(session)?;
             super::plain::check_dormant_threads(session)?;
             session.forecast(Step::Reference);
             session.status("recording the original's results");
