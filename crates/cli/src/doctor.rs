@@ -13,6 +13,7 @@ pub fn run() -> Result<(), Failure> {
     let mut text = String::new();
     let mut row = |tool: &str, purpose: &str, state: Result<String, String>| {
         text += &match &state {
+            Ok(found) if found.is_empty() => format!("ok       {tool:<16}{purpose}\n"),
             Ok(found) => format!("ok       {tool:<16}{purpose} ({found})\n"),
             Err(remedy) => format!("missing  {tool:<16}{purpose}\n         {remedy}\n"),
         };

@@ -1,5 +1,6 @@
 //! The `hotloop` command, for its own executable and for the Python package.
 
+mod advice;
 mod analyze;
 mod apply;
 mod cc;
@@ -89,7 +90,7 @@ fn parse(args: Vec<OsString>) -> Command {
     match args.get(1).and_then(|name| name.to_str()) {
         Some("cc") => Command::Cc(cc::Args { arguments: args[2..].to_vec() }),
         Some("c++") => Command::Cpp(cc::Args { arguments: args[2..].to_vec() }),
-        _ => Command::parse_from(respell(args)),
+        _ => Command::try_parse_from(respell(args)).unwrap_or_else(|error| advice::for_usage(error).exit()),
     }
 }
 
@@ -112,11 +113,14 @@ fn run(command: Command) -> Result<u8, Failure> {
     done.map(|()| 0)
 }
 
-/// Compilers spell `-std=c99` with one dash, and clap needs two.
+/// Clap would read a compiler's long flags as short ones: `-pthread` as `-p thread`.
 fn respell(mut args: Vec<OsString>) -> Vec<OsString> {
     for at in 1..args.iter().position(|arg| arg == "--").unwrap_or(args.len()) {
-        if args[at].as_encoded_bytes().starts_with(b"-std=") && args[at - 1] != "--cflags" {
-            args[at] = format!("-{}", args[at].display()).into();
+        let Some(flag) = args[at].to_str().filter(|_| args[at - 1] != "--cflags") else { continue };
+        if flag.starts_with("-std=") {
+            args[at] = format!("-{flag}").into();
+        } else if ["-g", "-pthread", "-pedantic", "-pipe"].contains(&flag) {
+            args[at] = format!("--compiler-flag={flag}").into();
         }
     }
     args

@@ -15,8 +15,8 @@ use hotloop_targets::devices::Device;
 use hotloop_targets::fpga;
 
 use crate::policy::{Policy, one_of};
-use crate::sources::{Fp, Sources};
-use crate::{Failure, INTERRUPTED, print};
+use crate::sources::{Fp, Sources, without_headers};
+use crate::{Failure, INTERRUPTED, advice, print};
 
 /// How long the flow has, after Ctrl-C, to write its result and remove its scratch folder.
 const CLEANUP_TIME: Duration = Duration::from_secs(5);
@@ -192,7 +192,8 @@ impl Run {
     fn program(&self, listener: &Listener) -> Result<Options, Failure> {
         let config = self.sources.config()?;
         let (usages, (mut flags, link_flags)) = (self.usages(&config), self.sources.flags(&config));
-        let (mut sources, mut compiler, mut project) = (config.sources, self.cc.clone(), None);
+        let (mut sources, mut compiler, mut project) = (without_headers(config.sources), self.cc.clone(), None);
+        usages.iter().find_map(advice::for_launcher).into_iter().for_each(|note| listener(Event::Note(note)));
         if let Some(origin) = &config.origin {
             listener(Event::Task("learn the build".into()));
             let build = Build::learn(origin)?;
@@ -201,6 +202,8 @@ impl Run {
             let mut own = build.program(name)?;
             flags.splice(..0, own.settings.flags.clone());
             own.notes.extend(own.lack_of_optimisation(&flags));
+            // The summary comes too late for a search that should not be waited for, and never after a failed link.
+            own.notes.iter().for_each(|note| listener(Event::Note(note.clone())));
             (sources, compiler) = (own.sources.clone(), compiler.or(Some(own.compiler.clone())));
             project = Some(Arc::new(own));
         }
@@ -231,7 +234,7 @@ impl Run {
             execution: self.execution.execution()?,
             ..program
         });
-        let outcome = flow(&options, listener)?;
+        let outcome = flow(&options, listener).map_err(|error| advice::for_failure(error, &options.sources))?;
         hotloop_report::write_html(&outcome, &options.output)?;
         print(&hotloop_report::summary(&outcome, &options.output))?;
         if outcome.interrupted { Err(hotloop_runner::Error::Interrupted.into()) } else { Ok(outcome) }

@@ -14,6 +14,7 @@ use hotloop_source::versions::Settings;
 use crate::Failure;
 
 const NO_SOURCES: &str = "name the program's SOURCES, or give -p BUILD_DIR or --build COMMAND, or write a hotloop.toml";
+const HEADER_ENDINGS: [&str; 9] = ["h", "hh", "hpp", "hxx", "h++", "H", "inl", "ipp", "tpp"];
 const USUAL_FLAGS: [&str; 2] = ["-O3", "-march=native"];
 
 #[derive(clap::Args)]
@@ -95,6 +96,15 @@ impl Sources {
     }
 }
 
+/// A pattern such as `src/*` names headers too, which can't be linked.
+pub fn without_headers(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    let is_header = |path: &PathBuf| path.extension().is_some_and(|own| HEADER_ENDINGS.iter().any(|it| own == *it));
+    if !paths.iter().all(is_header) {
+        paths.retain(|path| !is_header(path));
+    }
+    paths
+}
+
 #[derive(clap::Args)]
 pub struct Flags {
     /// Look for headers in this folder
@@ -126,6 +136,8 @@ pub struct Flags {
     undefine: Vec<String>,
     #[arg(short = 'W', hide = true)]
     warnings: Vec<String>,
+    #[arg(long = "compiler-flag", hide = true)]
+    others: Vec<String>,
 }
 
 #[derive(Clone)]
@@ -148,6 +160,7 @@ impl Flags {
             ("-f", &self.features),
             ("-m", &self.machine),
             ("-W", &self.warnings),
+            ("", &self.others),
             ("-I", &self.include),
             ("-D", &self.define),
             ("-U", &self.undefine),

@@ -5,7 +5,9 @@ use hotloop_flow::{Applied, Direction};
 pub fn applied(applied: &Applied, direction: Direction) -> String {
     let Applied { design, files, flags, without_flags, notes } = applied;
     let mut text = match (direction, files.is_empty()) {
-        _ if design == "original" => "Your files stay as they are, since the design is the original.\n".into(),
+        _ if design == "original" => {
+            "Your files stay as they are: the design is the original. --design names another.\n".into()
+        }
         (Direction::Apply, true) => format!("Your files have {design} already.\n"),
         (Direction::Undo, true) => format!("Your files do not have {design}.\n"),
         (Direction::Apply, false) => format!("Applied {design}:\n"),

@@ -155,12 +155,10 @@ fn device_facts(outcome: &Outcome) -> String {
         gpu::facts(design)
             .into_iter()
             .chain(fpga::facts(design, true))
-            .chain(
-                design
-                    .workloads
-                    .iter()
-                    .map(|it| format!("{} on the workload `{}`", words::speedup(Some(it.speedup)), it.name)),
-            )
+            .chain(design.workloads.iter().map(|it| {
+                let [own, original] = [it.seconds, it.seconds * it.speedup].map(|time| words::seconds(Some(time)));
+                format!("{own} on the workload `{}`, where the original takes {original}", it.name)
+            }))
             .map(|fact| format!("{}: {fact}\n", design.name))
             .collect()
     };

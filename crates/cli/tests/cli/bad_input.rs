@@ -65,6 +65,22 @@ fn names_of_things_that_do_not_exist() {
 }
 
 #[test]
+fn slips_on_the_command_line() {
+    check("", "optimize a.c 4096", 1, &["`4096` was taken for a source", "after `--`"]);
+    check("void f(void); f();", "optimize a.c", 1, &["undefined", "each library with -l"]);
+    check("return 3;", "optimize a.c --run 'env ./a'", 1, &["`env` is taken for your program's name"]);
+    check("", "optimize a.c -isystem x", 2, &["go in --cflags"]);
+    check("", "apply", 1, &["hotloop-out/result.json", "`hotloop optimize` wrote"]);
+}
+
+#[test]
+fn headers_and_flags_from_a_compilers_command_line_are_taken() {
+    let source = b"#include \"a.h\"\nint main(void) { return STATUS; }\n";
+    let folder = Folder::with(&[("a.c", source), ("a.h", b"#ifdef _REENTRANT\n#define STATUS 7\n#endif\n")]);
+    assert_mentions(&folder.hotloop("optimize a.c a.h -g -pthread --cc gcc").stderr, &["exit status 7"]);
+}
+
+#[test]
 fn wrong_usage() {
     check("", "optimize", 2, &["SOURCES", "-p BUILD_DIR"]);
     check("", "optimize a.c --fp sloppy", 2, &["exact, reorder, fast"]);

@@ -81,6 +81,12 @@ fn a_make_project_is_learnt_in_a_copy_and_patched_in_place() {
     let fill = std::fs::read(folder.0.path().join("caf\u{e9} lib/fill.c")).unwrap();
     assert!(fill.contains(&0xe9) && fill.windows(2).all(|pair| pair[1] != b'\n' || pair[0] == b'\r'));
     assert!(folder.0.path().join("include/work.h").is_symlink());
+    assert_mentions(&folder.hotloop(line).refusal(), &["could not be undone", "--undo"]);
+    let elsewhere = line.replace("-o out", "-o out/again");
+    assert_mentions(
+        &folder.hotloop(&elsewhere).refusal(),
+        &["an earlier design", "the flags that hotloop apply named"],
+    );
     let flags = advice.lines().find(|line| line.contains("-fopenmp")).unwrap();
     for more in ["", flags] {
         assert_eq!(folder.shell(&format!("make -sB MORE='{more}' && bin/app 4001")).result(), expected);
@@ -111,4 +117,10 @@ fn a_build_that_fails_or_compiles_nothing_says_so() {
     assert_eq!(folder.hotloop("optimize --build make --run './a | sort'").status, Some(2));
     assert_eq!(folder.hotloop("optimize").status, Some(2));
     assert_eq!(folder.contents().len(), 1);
+}
+
+#[test]
+fn a_build_without_optimisation_is_pointed_out_before_the_search() {
+    let folder = Folder::with(&[("a.c", b"int main(void) { return 3; }\n")]);
+    assert_mentions(&folder.hotloop("optimize --build 'cc a.c'").refusal(), &["no -O flag", "exit status 3"]);
 }
