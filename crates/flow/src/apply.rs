@@ -182,6 +182,9 @@ fn notes(outcome: &Outcome, design: &DesignResult) -> Vec<String> {
     if design.compiler != outcome.designs[0].compiler {
         notes.push(format!("It was tuned and checked with {}, and the flags are for that compiler.", design.compiler));
     }
+    if !program.given_flags.is_empty() {
+        notes.push(format!("It was tuned with {}, so build with that too.", program.given_flags.join(" ")));
+    }
     let generated = Some(program.generated.join(", ")).filter(|names| !names.is_empty());
     let generated = generated.map(|names| format!(", and for {names} as it was generated")).unwrap_or_default();
     notes.push(format!(

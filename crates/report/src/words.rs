@@ -57,7 +57,10 @@ pub fn bytes(count: Option<u64>) -> String {
 pub fn rewrite(rewrite: &RewriteResult) -> String {
     let mut parts = if rewrite.steps.is_empty() { vec![rewrite.candidate.clone()] } else { rewrite.steps.clone() };
     parts.extend(rewrite.schedule.as_ref().map(|schedule| format!("schedule({schedule})")));
-    parts.extend(rewrite.thread_limit.map(|limit| format!("at most {limit} threads")));
+    parts.extend(rewrite.thread_limit.map(|limit| match limit {
+        1 => "on one thread".into(),
+        _ => format!("at most {limit} threads"),
+    }));
     parts.extend(
         rewrite.vectorised.map(|did| {
             if did { "the compiler vectorised it" } else { "the compiler reports no vector loop" }.to_owned()

@@ -32,6 +32,9 @@ pub struct ProgramResult {
     /// The headers among them that other programs of the build may include.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub shared: Vec<String>,
+    /// The flags for compiling that hotloop was given, or assumed, and that no build of the user's showed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub given_flags: Vec<String>,
 }
 
 pub(crate) fn digest(text: &[u8]) -> String {
@@ -59,7 +62,9 @@ impl ProgramResult {
         let here = paths::current_folder().unwrap_or_default();
         let output = paths::real(&here.join(&options.output));
         let moves_along = output.starts_with(&here) && tree.origin.starts_with(&here);
+        let of_build = options.project.as_ref().map_or(&[][..], |project| &project.settings.flags);
         ProgramResult {
+            given_flags: options.flags.strip_prefix(of_build).unwrap_or(&options.flags).to_vec(),
             folder: text(&if moves_along { paths::relative(&output, &tree.origin) } else { tree.origin.clone() }),
             digests: files
                 .iter()

@@ -63,7 +63,7 @@ fn a_make_project_is_learnt_in_a_copy_and_patched_in_place() {
     folder.write("Makefile", MAKEFILE.replace("TOP", folder.0.path().canonicalize().unwrap().to_str().unwrap()));
     folder.shell("mkdir include && ln -s ../real/work.h include/work.h").result();
     let before = folder.contents();
-    let line = "optimize --build make --run 'bin/app 80000' --function fill --function count --budget 1 -o out";
+    let line = "optimize --build make --run 'bin/app 80000' --function fill --function count --budget 1 -O3 -o out";
     assert_mentions(&folder.hotloop(line).result(), &["caf\u{e9} lib/fill.c:2", "work.h:3"]);
     assert!(folder.contents() == before, "the user's folder was written to");
     let expected = folder.shell("make -s -C out/designs/original && out/designs/original/program 4001").result();
@@ -76,7 +76,7 @@ fn a_make_project_is_learnt_in_a_copy_and_patched_in_place() {
     assert!(folder.contents() == before, "a refusal wrote something");
 
     let advice = folder.hotloop("apply out --design cpu-openmp").result();
-    assert_mentions(&advice, &["caf\u{e9} lib/fill.c", "-fopenmp -U_OPENMP -DHL_OPENMP", "size.h"]);
+    assert_mentions(&advice, &["caf\u{e9} lib/fill.c", "-fopenmp -U_OPENMP -DHL_OPENMP", "size.h", "tuned with -O3,"]);
     assert_mentions(&folder.hotloop("apply out --design cpu-openmp").result(), &["already"]);
     let fill = std::fs::read(folder.0.path().join("caf\u{e9} lib/fill.c")).unwrap();
     assert!(fill.contains(&0xe9) && fill.windows(2).all(|pair| pair[1] != b'\n' || pair[0] == b'\r'));
