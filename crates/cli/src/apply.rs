@@ -14,7 +14,7 @@ pub struct Args {
     /// The design to apply [default: the best]
     #[arg(long, value_name = "NAME")]
     design: Option<String>,
-    /// Take the design out of your files again
+    /// Take the applied design out of your files again
     #[arg(long)]
     undo: bool,
 }

@@ -44,10 +44,11 @@ pub fn changes(original: &Folder, design: &Folder) -> BTreeMap<String, String> {
     changed.filter(|(path, _)| !SCAFFOLDING.contains(&path.as_str())).collect()
 }
 
-/// `name` is of a design in the result `output`, by default the best. All files change, or none.
+/// `name` is of a design in the result `output`, by default the best, or the one to undo. All files change, or none.
 pub fn apply(output: &Path, name: Option<&str>, direction: Direction) -> Result<Applied, Error> {
     let outcome = read_outcome(&output.join("result.json"))?;
-    let design = find(&outcome, name.unwrap_or(&outcome.best))?;
+    let undone = present_design(output, &outcome)?.filter(|_| direction == Direction::Undo);
+    let design = find(&outcome, name.unwrap_or(undone.map_or(&outcome.best, |design| &design.name)))?;
     let (program, mut applied) = (&outcome.program, Applied { design: design.name.clone(), ..Applied::default() });
     if design.name == ORIGINAL {
         return Ok(applied);
@@ -104,11 +105,7 @@ pub fn apply(output: &Path, name: Option<&str>, direction: Direction) -> Result<
 /// Refuses to replace a result whose design is in the user's files, as only that result can take it out again.
 pub(crate) fn check_not_applied(output: &Path) -> Result<(), Error> {
     let Ok(outcome) = read_outcome(&output.join("result.json")) else { return Ok(()) };
-    let top = top_of(output, &outcome.program)?;
-    let is_there = |(path, expected): (&String, &String)| {
-        paths::read(&top.join(path)).is_ok_and(|text| digest(&text) == *expected)
-    };
-    match outcome.designs.iter().find(|design| !design.changes.is_empty() && design.changes.iter().all(is_there)) {
+    match present_design(output, &outcome)? {
         Some(design) => Err(Error::Refused(format!(
             "your files have {} from {}, which this run would replace, so it could not be undone\nTake it out with \
              apply's --undo. To keep it, name another output folder with -o, or delete that one.",
@@ -117,6 +114,15 @@ pub(crate) fn check_not_applied(output: &Path) -> Result<(), Error> {
         ))),
         None => Ok(()),
     }
+}
+
+/// The design whose changes are all in the user's files.
+fn present_design<'o>(output: &Path, outcome: &'o Outcome) -> Result<Option<&'o DesignResult>, Error> {
+    let top = top_of(output, &outcome.program)?;
+    let is_there = |(path, expected): (&String, &String)| {
+        paths::read(&top.join(path)).is_ok_and(|text| digest(&text) == *expected)
+    };
+    Ok(outcome.designs.iter().find(|design| !design.changes.is_empty() && design.changes.iter().all(is_there)))
 }
 
 /// The folder from which a result's paths start.

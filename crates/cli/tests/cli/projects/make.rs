@@ -94,7 +94,9 @@ fn a_make_project_is_learnt_in_a_copy_and_patched_in_place() {
 
     let otherwise = format!("make -sB MORE='{flags} -DTWICE' SCALE=5 && bin/app 4001");
     let patched = folder.shell(&otherwise).result();
-    folder.hotloop("apply out --design cpu-openmp --undo").result();
+    let result = folder.read("out/result.json").replace(r#""best": "cpu-openmp""#, r#""best": "original""#);
+    folder.write("out/result.json", result);
+    assert_mentions(&folder.hotloop("apply out --undo").result(), &["Took cpu-openmp out"]);
     assert_eq!(patched, folder.shell(&otherwise).result());
     folder.shell("rm -r bin *.o *.a tool size.h").result();
     assert!(folder.contents() == before, "undoing left something behind");
