@@ -35,7 +35,7 @@ impl Hull {
             };
             return Ok(Hull { exists, bounds: bounds.into_iter().zip(shifts).map(widened).collect() });
         }
-        let (context, image) = (sets.params(context)?, image_of_blocks(sets, blocks(uses))?);
+        let (context, image) = (sets.params(context)?, image(sets, uses)?);
         let bounds = (0..uses[0].1.len()).map(|at| extremes(&image, at, &context)).collect::<Result<_, _>>();
         match image.params()?.intersect(&context)?.is_empty()? {
             true => Ok(Hull { exists: Condition::NEVER, bounds: vec![Default::default(); uses[0].1.len()] }),
@@ -65,45 +65,11 @@ pub fn offsets(bounds: &[[Index; 2]], strides: &[Index]) -> [Index; 2] {
     })
 }
 
-/// At some instances, all subscripts from the least to the greatest of each pair.
-type Block<'u> = (&'u Points, Vec<[Index; 2]>);
-
-fn point((points, subscripts): &Use) -> Block<'_> {
-    (points, subscripts.iter().map(|subscript| [subscript.clone(), subscript.clone()]).collect())
-}
-
-/// Joins the uses that differ by constants, as in a stencil or a flat array of records. That keeps their hull, and isl
-/// is slow to find the extremes of many pieces.
-fn blocks(uses: &[Use]) -> Vec<Block<'_>> {
-    let mut joined: Vec<Block> = Vec::new();
-    for each @ (points, subscripts) in uses {
-        let widened = |([least, greatest], own): (&[Index; 2], &Index)| {
-            let (below, above) = ((own - least).as_constant()?, (own - greatest).as_constant()?);
-            Some([if below < 0 { own } else { least }, if above > 0 { own } else { greatest }].map(Index::clone))
-        };
-        let mut alike = joined.iter_mut().filter(|(other, _)| *other == points).map(|(_, ranges)| ranges);
-        match alike
-            .find_map(|ranges| Some((ranges.iter().zip(subscripts).map(widened).collect::<Option<_>>()?, ranges)))
-        {
-            Some((wider, ranges)) => *ranges = wider,
-            None => joined.push(point(each)),
-        }
-    }
-    joined
-}
-
 fn image<'c>(sets: &'c Sets, uses: &[Use]) -> Result<Set<'c>, Refusal> {
-    image_of_blocks(sets, uses.iter().map(point).collect())
-}
-
-fn image_of_blocks<'c>(sets: &'c Sets, blocks: Vec<Block>) -> Result<Set<'c>, Refusal> {
     let mut all: Option<Set> = None;
-    for (points, ranges) in blocks {
-        let within = ranges.iter().zip(points.dims..).map(|([least, greatest], at)| match least == greatest {
-            true => dim(at).equals(least),
-            false => dim(at).at_least(least).and(dim(at).at_most(greatest)),
-        });
-        let pairs = sets.points(points.dims + ranges.len(), &points.condition.and(Condition::all(within)))?;
+    for (points, subscripts) in uses {
+        let named = subscripts.iter().zip(points.dims..).map(|(subscript, at)| dim(at).equals(subscript));
+        let pairs = sets.points(points.dims + subscripts.len(), &points.condition.and(Condition::all(named)))?;
         let own = pairs.project_out(0..points.dims)?;
         all = Some(if let Some(all) = all { all.union(&own)?.coalesce()? } else { own });
     }
