@@ -1,7 +1,6 @@
 //! The run-time library of GPU designs, under hand-written host code and kernels, on PoCL and Oclgrind.
 
 use std::fs;
-use std::io::Write as _;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
@@ -220,8 +219,7 @@ fn vendor_compiler(tool: &str) -> Option<PathBuf> {
     let folders = toolkits.into_iter().flatten().map(|toolkit| toolkit.join("bin")).chain(std::env::split_paths(&path));
     let found = folders.map(|folder| folder.join(tool)).find(|command| command.exists());
     if found.is_none() {
-        // The harness hides what `eprintln!` says in a test that passes.
-        std::io::stderr().write_all(format!("skipped: there is no {tool}\n").as_bytes()).unwrap();
+        println!("skipped: there is no {tool}");
     }
     found
 }
