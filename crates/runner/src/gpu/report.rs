@@ -143,13 +143,25 @@ pub fn run(
     check: Option<[f64; 2]>,
     limit: Duration,
 ) -> Result<(Outcome, Report)> {
+    run_with(sandbox, executable, check, None, limit)
+}
+
+/// `setting` is one more variable of the design's run-time library, with its value.
+pub(super) fn run_with(
+    sandbox: &Sandbox,
+    executable: &Executable,
+    check: Option<[f64; 2]>,
+    setting: Option<(&str, &str)>,
+    limit: Duration,
+) -> Result<(Outcome, Report)> {
     let folder = tempfile::tempdir_in(sandbox.mailbox()).map_err(Error::io("create a folder in", sandbox.mailbox()))?;
     let (file, check) = (folder.path().join("report.tsv"), check.map(check_setting).unwrap_or_default());
-    let environment = [
+    let mut environment = vec![
         ("HOTLOOP_GPU_REPORT", file.as_os_str()),
         ("HOTLOOP_GPU_CHECK", check.as_ref()),
         ("HOTLOOP_REQUIRE_DEVICE", OsStr::new("")),
     ];
+    environment.extend(setting.map(|(name, value)| (name, OsStr::new(value))));
     let outcome = sandbox.run(executable, &environment, limit)?;
     let report = Report::parse(&String::from_utf8_lossy(&std::fs::read(&file).unwrap_or_default()));
     Ok((outcome, report.map_err(|bad| Error::Io(format!("cannot read the design's report, at line {bad}")))?))

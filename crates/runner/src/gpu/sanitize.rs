@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 use hotloop_targets::gpu::Model;
+use hotloop_targets::gpu::runtime::EXACT_BUFFERS;
 
+use super::report::run_with;
 use super::toolchain::{locate, vendor_compiler};
 use crate::{Error, Executable, Result, Sandbox};
 
@@ -47,7 +49,7 @@ pub fn sanitize(sandbox: &Sandbox, executable: &Executable, model: Model, limit:
         let run = |options: &str| {
             let words = options.split(' ').map(OsString::from);
             let launcher = [tool.clone().into()].into_iter().chain(words).chain([log.clone().into()]).collect();
-            super::run(sandbox, &Executable { launcher, ..executable.clone() }, None, limit)
+            run_with(sandbox, &Executable { launcher, ..executable.clone() }, None, Some(EXACT_BUFFERS), limit)
         };
         let mut ran = run(options);
         if ran.as_ref().is_ok_and(|(outcome, _)| outcome.stderr.contains_str(UNKNOWN_INSTRUCTION)) {

@@ -20,6 +20,8 @@ int sanitize(const Checker &checker) {
         std::puts("Oclgrind is about a thousand times slower than a CPU, so give it a small problem with ARGS.");
         passes = {"--data-races --max-errors 4 --log"};
     }
+    // Under a cap, however high, buffers are not rounded up, so the sanitizer sees their true ends.
+    setenv("HOTLOOP_GPU_MEMORY", "1000000000000000", 0);
     for (const Text &pass : passes) {
         Sandbox::Options options;
         options.launcher = Text(tool ? tool : "") + " " + pass + " \"$HOTLOOP_LOG\"";

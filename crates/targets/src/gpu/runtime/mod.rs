@@ -58,3 +58,6 @@ pub fn interface(groups: &[String], prototypes: &[String]) -> String {
 fn render(template: &str, values: &Value) -> String {
     Environment::new().render_str(template, values).expect("the templates are valid") + "\n"
 }
+
+/// A variable and its value. Under a cap, however high, buffers are not rounded up, so a sanitizer sees their true ends.
+pub const EXACT_BUFFERS: (&str, &str) = ("HOTLOOP_GPU_MEMORY", "1000000000000000");
