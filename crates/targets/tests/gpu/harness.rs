@@ -15,9 +15,12 @@ use hotloop_source::Span;
 use hotloop_targets::gpu::{self, Launch, Model, Settings, runtime};
 use tempfile::TempDir;
 
+use crate::platform::{self, MODEL};
+
 pub struct Design {
     folder: TempDir,
     name: String,
+    fp: FpMode,
     is_exact: bool,
     pub launches: Vec<Launch>,
 }
@@ -40,7 +43,7 @@ pub fn succeed(command: &mut Command) -> Output {
 /// `runtime.o`, which is the same for all designs.
 static RUNTIME: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let (folder, interface) = (TempDir::new().unwrap(), ("hotloop_gpu.h".into(), runtime::interface(&[], &[])));
-    for (name, text) in runtime::files(Model::OpenCl, &Settings::default()).into_iter().chain([interface]) {
+    for (name, text) in runtime::files(*MODEL, &Settings::default()).into_iter().chain([interface]) {
         fs::write(folder.path().join(name), text).unwrap();
     }
     succeed(Command::new("g++").current_dir(&folder).args(["-std=c++11", "-c", "runtime.cpp"]));
@@ -50,7 +53,7 @@ static RUNTIME: LazyLock<Vec<u8>> = LazyLock::new(|| {
 impl Design {
     /// `name` is that of the source file. The program is built with each kernel's first shape.
     pub fn new(name: &str, text: &str, settings: &Settings) -> Design {
-        let design = Design::written(name, text, Model::OpenCl, settings);
+        let design = Design::written(name, text, *MODEL, settings);
         let compile = |source: &str, output: &str, flags: &[&str]| {
             let compiler = if name.ends_with(".c") { "gcc" } else { "g++" };
             succeed(design.command(compiler).args(["-O1", "-ffp-contract=off", source, "-o", output]).args(flags));
@@ -69,7 +72,7 @@ impl Design {
         let folder = TempDir::new().unwrap();
         let (launches, is_exact) =
             hotloop_source::with_deep_stack(|| write(folder.path(), name, text, model, settings));
-        Design { folder, name: name.into(), is_exact, launches }
+        Design { folder, name: name.into(), fp: settings.fp, is_exact, launches }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -86,9 +89,8 @@ impl Design {
     pub fn reshape(&self, shape: usize) {
         let choices: Vec<_> = self.launches.iter().map(|launch| shape % launch.shapes.len()).collect();
         fs::write(self.path("gpu/launch.h"), gpu::launch_header(&self.launches, &choices)).unwrap();
-        let objects =
-            ["host.cpp", "backend.cpp", "../runtime.o", "../user.o", "-lOpenCL", "-pthread", "-o", "../program"];
-        succeed(Command::new("g++").current_dir(self.path("gpu")).args(["-std=c++11", "-Wall"]).args(objects));
+        let inputs = ["host.cpp", "backend.cpp", "../runtime.o", "../user.o", "-o", "../program"];
+        succeed(platform::compiler(&inputs, self.fp).current_dir(self.path("gpu")));
     }
 
     /// Runs the design, under a tool if `tool` has words, and holds its output against the original's.
@@ -104,7 +106,7 @@ impl Design {
         Report(report.lines().map(|line| line.split('\t').map(String::from).collect()).collect())
     }
 
-    /// On PoCL, where no loop may fall back: once plainly, and once with each loop held against the CPU's.
+    /// On the device, where no loop may fall back: once plainly, and once with each loop held against the CPU's.
     pub fn check(&self, args: &[&str]) -> Report {
         let tolerance = if self.is_exact { "exact" } else { "1e-9,1e-4" };
         let compared = self.run(&[], args, &[("HOTLOOP_REQUIRE_DEVICE", "1"), ("HOTLOOP_GPU_CHECK", tolerance)]);
@@ -112,18 +114,25 @@ impl Design {
         self.run(&[], args, &[("HOTLOOP_REQUIRE_DEVICE", "1")])
     }
 
-    /// Under Oclgrind, which must find no race and no access out of bounds.
+    /// Under the sanitizer, which must find no race and no access out of bounds.
     pub fn grind(&self, args: &[&str]) -> Report {
         self.grind_with(args, &[("HOTLOOP_REQUIRE_DEVICE", "1")])
     }
 
     pub fn grind_with(&self, args: &[&str], environment: &[(&str, &str)]) -> Report {
-        // Tests already run side by side, and with one thread a failure repeats.
-        let tool = ["oclgrind", "--num-threads", "1", "--data-races", "--log", "log"];
-        let report = self.run(&tool, args, environment);
-        let log = fs::read_to_string(self.path("log")).unwrap_or_default();
-        assert!(log.is_empty(), "{} {args:?}: {}", self.name, log.lines().take(30).collect::<Vec<_>>().join("\n"));
-        report
+        let environment = [environment, &[runtime::EXACT_BUFFERS]].concat();
+        let reports = platform::sanitizers().iter().map(|tool| {
+            let report = self.run(&Vec::from_iter(tool.split(' ')), args, &environment);
+            let log = fs::read_to_string(self.path("log")).unwrap_or_default();
+            assert!(
+                platform::is_clean(&log),
+                "{} {args:?}: {}",
+                self.name,
+                Vec::from_iter(log.lines().take(30)).join("\n")
+            );
+            report
+        });
+        reports.collect::<Vec<_>>().remove(0)
     }
 }
 

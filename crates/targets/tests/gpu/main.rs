@@ -1,9 +1,10 @@
-//! GPU designs, run on PoCL and under Oclgrind.
+//! GPU designs, run on a device and under its sanitizer.
 
 #[path = "../generated/mod.rs"]
 mod generated;
 mod harness;
 mod mapping;
+mod platform;
 mod precision;
 mod random;
 mod residence;

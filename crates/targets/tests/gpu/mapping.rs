@@ -64,7 +64,7 @@ fn overlapping_or_misaligned_data_falls_back_to_the_cpu() {
 fn an_assertion_that_fails_on_the_device_ends_the_program_as_the_originals_does() {
     let design = Design::new("assertions.cpp", include_str!("cases/assertions.cpp"), &Settings::full(FpMode::Exact));
     design.grind(&["9", "-1"]);
-    let failed = design.command("oclgrind").args(["./program", "9", "70"]).output().unwrap();
+    let failed = design.command("./program").args(["9", "70"]).output().unwrap();
     let said = String::from_utf8_lossy(&failed.stderr);
     assert!(said.contains("failed on the device") && said.contains("a.values[i] > 0"), "{said}");
     assert!(!failed.status.success() && failed.stdout.is_empty());

@@ -1,4 +1,4 @@
-//! Random programs under Oclgrind, with each loop on the device that can be. Guards may fail, as their arrays overlap.
+//! Random programs under the sanitizer, with each loop on the device that can be. Guards may fail, as their arrays overlap.
 //!
 //! `HOTLOOP_SEEDS=100..200` runs other seeds than the usual one. A seed also chooses the blocks' shapes.
 

@@ -6,6 +6,7 @@ use hotloop_analysis::FpMode;
 use hotloop_targets::gpu::{Model, Settings};
 
 use crate::harness::{Design, remarked};
+use crate::platform::MODEL;
 
 const TILES: &str = include_str!("cases/tiles.c");
 
@@ -32,7 +33,7 @@ fn each_kind_of_tile_works_without_the_other() {
     ];
     for (settings, phrases) in alone {
         let design = Design::new("tiles.c", &remarked(TILES, phrases), &settings);
-        let kernels = fs::read_to_string(design.path("gpu/kernels.cl")).unwrap();
+        let kernels = fs::read_to_string(design.path("gpu").join(MODEL.kernel_file())).unwrap();
         assert_eq!(
             (kernels.contains("_tile["), kernels.contains("POINTS_")),
             (settings.shares_memory, settings.tiles_registers)
