@@ -4,12 +4,13 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 
 use hotloop_analysis::{Analyzer, FpMode, LoopFacts};
-use hotloop_ir::{LoopId, Node, Program, Stmt, StmtKind};
+use hotloop_ir::{LoopId, Node, Program};
 use hotloop_runner::replay::{MOST_SITES, MOST_VARIANTS};
 use hotloop_runner::{LoopProfile, Profile};
 use hotloop_targets::cpu::{Candidate, Guidance, Machine, candidates, pipeline, schedules};
 use hotloop_transform::watch::Watch;
 
+use super::balance::Balance;
 use super::nesting::loops_inside;
 use super::search::FIRST_CANDIDATE;
 use crate::{LoopResult, Options};
@@ -110,13 +111,8 @@ impl HotLoop<'_> {
         body.any(|stmt| Node::Stmt(stmt).any(&mut |node| test(node)))
     }
 
-    /// Whether it holds a loop that ends when the data say so.
-    pub fn has_open_ended_work(&self) -> bool {
-        let is_exit = &mut |node: Node| matches!(node, Node::Stmt(Stmt { kind: StmtKind::Exit(_), .. }));
-        self.has_node(&mut |node| match node {
-            Node::Stmt(stmt) => stmt.as_loop().is_some_and(|inner| inner.counter().is_none() || node.any(is_exit)),
-            _ => false,
-        })
+    pub fn balance(&self) -> Balance {
+        self.candidates.first().map_or(Balance::Unknown, |candidate| Balance::of(&candidate.region().root))
     }
 }
 

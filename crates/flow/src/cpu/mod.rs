@@ -1,5 +1,6 @@
 //! The built-in tasks for a multi-core CPU.
 
+mod balance;
 mod choose;
 mod conclude;
 mod contest;

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use hotloop_runner::replay::{Entry, Measurement, Role, Schedule, Trial};
 
 use self::visit::Visit;
-use super::choose::{HotLoop, Shape};
+use super::balance::Balance;
+use super::choose::{Heat, HotLoop, Shape};
 
 /// Candidate `k` is this variant plus `k`. Variant 0 is the user's loop, and 1 is that loop cut short.
 pub const FIRST_CANDIDATE: u32 = 2;
@@ -16,6 +17,8 @@ const TIE: f64 = 1.03;
 /// A loop is rewritten only for this speed-up or more.
 pub const LEAST_GAIN: f64 = 1.05;
 const LEAST_PART_SECONDS: f64 = 0.05;
+/// From one entry this brief to the next, much of the data stays in the caches.
+const WARM_SECONDS: f64 = 0.02;
 const REPEAT_FOR: Duration = Duration::from_millis(12);
 
 /// A candidate with a value for each knob.
@@ -100,6 +103,9 @@ pub struct Search {
     iterations: Option<u64>,
     /// Other iterations than those timed may differ in cost, so that a schedule that balances them wins a tie.
     may_be_uneven: bool,
+    /// A static schedule gives a thread the same data in each of a program's loops. A replay can't show that gain, as one
+    /// thread restores all the data, and for that reason even favours the others.
+    stays_static: bool,
     pub records: Vec<Record>,
     /// Why the user's loop itself could not be replayed.
     pub failure: Option<String>,
@@ -133,10 +139,13 @@ pub fn trial_limit(seconds: f64) -> Duration {
 
 impl Search {
     pub fn new(hot: &HotLoop) -> Search {
+        let balance = hot.balance();
+        let is_warm = hot.heat.and_then(Heat::seconds_per_entry).is_some_and(|seconds| seconds < WARM_SECONDS);
         Search {
             shapes: hot.candidates.iter().map(Shape::of).collect(),
             iterations: hot.iterations,
-            may_be_uneven: hot.iterations.is_some() || hot.has_open_ended_work(),
+            may_be_uneven: hot.iterations.is_some() || balance == Balance::OpenEnded,
+            stays_static: balance == Balance::Even && is_warm && hot.entries() > Some(1),
             records: vec![Record::default(); hot.candidates.len()],
             failure: None,
             base_error: 0.0,

@@ -91,6 +91,9 @@ impl Visit<'_, '_> {
     }
 
     fn search_schedules(&mut self) -> Result<(), Sensitive> {
+        if self.search.stays_static {
+            return Ok(());
+        }
         let trips = self.search.iterations.unwrap_or(u64::MAX).min(self.entry.trips).max(1) as f64;
         let chunk = ((trips / f64::from(32 * self.terms.cores)).clamp(1.0, 65536.0) as u32).next_power_of_two();
         let mut schedules = vec![Schedule::Dynamic { chunk }, Schedule::Guided];
