@@ -15,7 +15,10 @@ pub fn run() -> Result<(), Failure> {
         text += &match &state {
             Ok(found) if found.is_empty() => format!("ok       {tool:<16}{purpose}\n"),
             Ok(found) => format!("ok       {tool:<16}{purpose} ({found})\n"),
-            Err(remedy) => format!("missing  {tool:<16}{purpose}\n         {remedy}\n"),
+            Err(remedy) => {
+                let lines = remedy.lines().map(|line| format!("         {line}\n"));
+                format!("missing  {tool:<16}{purpose}\n{}", String::from_iter(lines))
+            }
         };
         state.is_ok()
     };

@@ -5,7 +5,8 @@ use hotloop_flow::{Applied, Direction};
 pub fn applied(applied: &Applied, direction: Direction) -> String {
     let Applied { design, files, flags, without_flags, notes } = applied;
     let mut text = match (direction, files.is_empty()) {
-        _ if design == "original" => {
+        (Direction::Undo, _) if design == "original" => "Your files have no design as it was applied.\n".into(),
+        (Direction::Apply, _) if design == "original" => {
             "Your files stay as they are: the design is the original. --design names another.\n".into()
         }
         (Direction::Apply, true) => format!("Your files have {design} already.\n"),

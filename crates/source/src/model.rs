@@ -13,8 +13,8 @@ use crate::{Edit, File, FileId, Files, Node, NodeId, NodeKind, Pragma, SourceTyp
 #[derive(Debug, thiserror::Error)]
 pub enum ParseError {
     #[error(
-        "libclang 19 or later was not found ({0}); install it with: sudo apt install libclang-19-dev\nWithout root, \
-         install hotloop's wheel with its `clang` extra."
+        "libclang 19 or later was not found; install it with: sudo apt install libclang-19-dev\nWithout root, install \
+         hotloop's wheel with its `clang` extra.\nThe search said: {0}"
     )]
     MissingLibclang(String),
     #[error("cannot read {}: {source}", path.display())]

@@ -101,4 +101,6 @@ fn doctor_lists_the_tools_and_how_to_get_the_missing() {
     let bare = Ran::of(folder.command("doctor").env("PATH", folder.0.path()));
     assert_eq!(bare.status, Some(1));
     assert_mentions(&bare.stdout, &["missing  GCC", "sudo apt install g++", "sudo apt install clang-19"]);
+    let unparsed = Ran::of(folder.command("doctor").env("LIBCLANG_PATH", folder.0.path()));
+    assert_mentions(&unparsed.stdout, &["was not found; install it", "\n         Without root"]);
 }

@@ -54,6 +54,7 @@ fn a_design_that_is_wrong_on_any_workload_is_rejected() {
     assert_mentions(design["reason"].as_str().unwrap(), &["on the workload `shifted`", "my result.txt"]);
     assert_mentions(&folder.hotloop("apply out --design cpu-openmp").refusal(), &["not verified"]);
     assert_mentions(&folder.hotloop("apply out").result(), &["stay as they are"]);
+    assert_mentions(&folder.hotloop("apply out --undo").result(), &["have no design"]);
     assert!(folder.contents() == before, "the user's folder was written to");
     assert_eq!(folder.read("out/kept-1/best/notes.txt"), "keep me");
 }
