@@ -166,5 +166,10 @@ void mix(int n, double *s, const double *t) {
 ";
     let folder = Folder::with(&[("a.c", text)]);
     folder.hotloop("poly a.c --function mix --style cpu -o b.c").result();
-    assert_mentions(&folder.read("b.c"), &["F < (long)WIDTH + A", "A < (long)WIDTH + F", "C < (long)WIDTH + E"]);
+    let text = folder.read("b.c");
+    assert_mentions(
+        &text,
+        &["A <= B", "B <= C", "C <= D", "D <= E", "E <= F", "F < (long)WIDTH + A", "HL_RANGE(s, (long)A, "],
+    );
+    assert!(text.lines().all(|line| line.len() < 160), "{text}");
 }

@@ -1,5 +1,7 @@
 //! The memory that an array's accesses cover, as expressions that can be evaluated before the nest.
 
+use std::collections::BTreeSet;
+
 use hotloop_analysis::{Footprint, Walk};
 use hotloop_ir::{Counter, Expr, ExprKind, Place, Type};
 use hotloop_isl::Set;
@@ -56,6 +58,43 @@ fn named_shifts(uses: &[Use]) -> Option<Vec<Vec<Index>>> {
     let shifts: Vec<_> = (0..first.len()).map(of_subscript).collect::<Option<_>>()?;
     let named = |all: &Vec<Index>| Index::least(all.clone()).alternatives(-1).len();
     (MOST_ORDERED + 1..=MOST_NAMED).contains(&shifts.iter().map(named).max()?).then_some(shifts)
+}
+
+/// `uses` with the same hull. Many that differ only by named constants are replaced by their two ends, under a guard that
+/// the constants keep their present order, which `context` learns of.
+pub fn outermost(scop: &mut Scop, uses: Vec<Use>, context: &mut Condition) -> Vec<Use> {
+    let values = Vec::from_iter(scop.params.iter().map(|it| it.value));
+    let distance = |to: &Index, from: &Index| {
+        let value = |atom: &Atom| if let Atom::Param(number) = atom { values[*number].map(Index::from) } else { None };
+        Some(to - from).filter(|it| it.is_affine() && !it.has_dims())?.substitute(&value).as_constant()
+    };
+    let mut groups: Vec<Vec<Use>> = Vec::new();
+    for each in uses.iter().cloned() {
+        let is_alike = |(points, subscripts): &Use| {
+            *points == each.0 && each.1.iter().zip(subscripts).all(|(own, other)| distance(own, other).is_some())
+        };
+        match groups.iter_mut().find(|group| is_alike(&group[0])) {
+            Some(group) => group.push(each),
+            None => groups.push(vec![each]),
+        }
+    }
+    let names = |(_, subscripts): &Use| Vec::from_iter(subscripts.iter().map(|it| it - it.constant));
+    let is_large = |group: &[Use]| BTreeSet::from_iter(group.iter().map(names)).len() > MOST_ORDERED;
+    if !groups.iter().any(|group| is_large(group)) {
+        return uses;
+    }
+    for group in groups.iter_mut().filter(|group| is_large(group)) {
+        let mut ends = vec![group[0].clone(); 2];
+        for (at, first) in group[0].1.iter().enumerate() {
+            let mut all = Vec::from_iter(group.iter().map(|(_, subscripts)| &subscripts[at]));
+            all.sort_by_key(|own| (distance(own, first), *own));
+            all.windows(2).for_each(|pair| scop.test(&pair[0].at_most(pair[1])));
+            (ends[0].1[at], ends[1].1[at]) = (all[0].clone(), all[all.len() - 1].clone());
+            *context = context.and(ends[0].1[at].at_most(&ends[1].1[at]));
+        }
+        *group = ends;
+    }
+    groups.concat()
 }
 
 /// The least and greatest offset of the elements in `bounds`.
@@ -117,6 +156,9 @@ pub fn footprint(scop: &mut Scop, number: usize) -> Result<Footprint, Refusal> {
         Atom::Param(number) => values.get(number.checked_sub(first_row)?).cloned(),
         _ => None,
     };
+    if rows == 0 {
+        all = outermost(scop, all, &mut context);
+    }
     for row in 0..rows {
         let Hull { exists, bounds } = Hull::new(&sets, &context, &leading(&all, 1))?;
         let own = param(first_row + row);

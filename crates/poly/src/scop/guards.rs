@@ -3,7 +3,7 @@
 use hotloop_analysis::{Footprint, Guard, Walk};
 use hotloop_ir::{BinaryOp, Expr, ExprKind, Place, PlaceKind, Type, VarId};
 
-use super::footprints::{Hull, footprint, offsets, uses};
+use super::footprints::{Hull, footprint, offsets, outermost, uses};
 use super::scan::Needs;
 use super::{Access, Array, Scop, Step, Surroundings, flat};
 use crate::Refusal;
@@ -68,12 +68,23 @@ fn require(sets: &Sets, scop: &mut Scop, condition: Condition) -> Result<(), Ref
     if is_affine && !sets.is_possible(0, &scop.context().and(condition.clone()))? {
         return Err(Refusal::NotAffine("the rows of a flat array overlap".into()));
     } else if !is_affine || sets.is_possible(0, &scop.context().and(condition.negated()))? {
-        let guard = Guard::Holds(Arithmetic::long(scop).truth(&condition));
-        if !scop.guards.iter().any(|known| matches!((known, &guard), (Guard::Holds(a), Guard::Holds(b)) if a == b)) {
-            scop.guards.push(guard);
-        }
+        scop.test(&condition);
     }
     Ok(())
+}
+
+impl Scop<'_> {
+    /// Adds a guard, unless it is needless or is there already.
+    pub(super) fn test(&mut self, condition: &Condition) {
+        let truth = Arithmetic::long(self).truth(condition);
+        // Expressions that differ only in the names of their constants are equal.
+        let text = |truth: &Expr| hotloop_ir::print::describe(&self.region, truth);
+        let is_known =
+            |guard: &Guard| matches!(guard, Guard::Holds(known) if *known == truth && text(known) == text(&truth));
+        if *condition != Condition::ALWAYS && !self.guards.iter().any(is_known) {
+            self.guards.push(Guard::Holds(truth));
+        }
+    }
 }
 
 /// Makes each stride exceed the span below it, or notes the size of a temporary.
@@ -82,7 +93,9 @@ fn keep_rows_apart(sets: &Sets, scop: &mut Scop, number: usize) -> Result<(), Re
     if temporary.is_none() && strides.iter().all(|strides| strides.len() == 1) {
         return Ok(());
     }
-    let hull = Hull::new(sets, &scop.context(), &uses(scop, number, |_| true).ok_or(Refusal::TooComplex)?)?;
+    let mut context = scop.context();
+    let all = outermost(scop, uses(scop, number, |_| true).ok_or(Refusal::TooComplex)?, &mut context);
+    let hull = Hull::new(sets, &context, &all)?;
     let mut bounds = &hull.bounds[..];
     for strides in &strides {
         for level in 1..strides.len() {
