@@ -3,9 +3,12 @@
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
 use super::editable::Edges;
-use super::limits::MOST_LEVELS;
+use super::limits::{MOST_LEVELS, is_too_deep};
 use crate::ffi::{self, Cursor, SourceFile};
 use crate::{FileId, Language, Model, Node, NodeId, NodeKind, Span, TranslationUnit, TypeId};
+
+/// A tree that reaches this level is measured before more of it is copied.
+const UNUSUAL_DEPTH: usize = 64;
 
 pub(super) struct Copier<'m, 'u> {
     pub model: &'m mut Model,
@@ -104,7 +107,8 @@ impl<'u> Copier<'_, 'u> {
 
     /// Runs `copy` one level further down, unless some part of the tree is too deep.
     pub fn nested(&mut self, cursor: Cursor<'u>, copy: fn(&mut Self, Cursor<'u>) -> NodeId) -> NodeId {
-        if self.depth >= MOST_LEVELS && self.too_deep.is_none() {
+        let is_past_limit = || self.depth >= MOST_LEVELS || (self.depth == UNUSUAL_DEPTH && is_too_deep(cursor));
+        if self.too_deep.is_none() && is_past_limit() {
             let deepest = self.add_for(NodeKind::Absent, cursor);
             self.too_deep = self.model[deepest].span;
         }

@@ -89,6 +89,8 @@ fn what_is_past_a_limit_is_refused_in_a_few_lines() {
         (function("return ", "!", 17_000, "x;"), "over 16000 levels"),
         (function("return ", "!", 1_000_000, "x;"), "a.c:1:48022: error: this is nested over 16000 levels"),
         (function("return ", "x + ", 200_000, "x;"), "over 16000 levels"),
+        (function("return ", "x++, ", 500_000, "x;"), "over 16000 levels"),
+        (function("return 1 + (", "x++, ", 500_000, "x);"), "over 16000 levels"),
         (function("", "if (x) { x++; } else ", 60_000, ";"), "over 16000 levels"),
         (format!("#define M0 !\n{doubled}int f(int x) {{ return M14 x; }}"), "over 16000 levels"),
         (function("return ", "(", 2000, "x"), "bracket nesting level exceeded maximum of 1024"),
@@ -104,5 +106,8 @@ fn what_is_past_a_limit_is_refused_in_a_few_lines() {
 fn long_lists_are_not_deep() {
     let (entries, table) = ("ENTRY(1) ".repeat(51_000), "-1, ".repeat(51_000));
     let text = format!("#define ENTRY(x)\n{entries}{}", "if (x) { x = -x; } ".repeat(51_000));
-    assert_eq!(super::limits::endless_chain(format!("int a[] = {{{table}}}; {text}").as_bytes()), None);
+    assert_eq!(
+        super::limits::endless_chain(format!("void f() {{ int a[] = {{{table}}}; g({table}0); {text} }}").as_bytes()),
+        None
+    );
 }
