@@ -265,11 +265,6 @@ impl Context {
         for (design, folder) in self.designs.iter_mut().filter(|(design, _)| design.device.is_none()) {
             design.changes = crate::apply::changes(&original.1, folder);
         }
-        let is_unchecked = |design: &DesignResult| design.fpga.is_some() && design.status == Status::Verified;
-        let has_more = self.options.check.is_some() || !self.options.other_workloads.is_empty();
-        if has_more && self.designs.iter().any(|(design, _)| is_unchecked(design)) {
-            self.notes.push("FPGA designs are run only on the first workload, and without its `check`.".into());
-        }
         let (designs, folders) = std::iter::once(original).chain(self.designs).unzip();
         let mut seen = std::collections::HashSet::new();
         let notes = notes.into_iter().chain(self.notes).filter(|note| seen.insert(note.clone())).collect();

@@ -118,6 +118,20 @@ fn hardware_that_hangs_is_rejected() {
 }
 
 #[test]
+fn hardware_is_held_to_the_check_on_every_workload() {
+    let check = "[[workload]]\nname = 'second'\ncheck = 'test ! -e ONCE && touch ONCE'\n";
+    let folder = Folder::with(&[("a.c", PROGRAM)]);
+    if !folder.has(&["Verilator"]) {
+        return;
+    }
+    // The original passes the check, and nothing after it does.
+    let check = check.replace("ONCE", &format!("\"{}/once\"", folder.0.path().display()));
+    folder.write("hotloop.toml", format!("format = 1\nsources = ['a.c']\n[[workload]]\n{check}"));
+    let ran = folder.without(&["YOSYS"], "synth --function smooth --unroll 1 -o out");
+    assert_mentions(&ran.stderr, &["fpga-rtl is rejected: on the workload `second`"]);
+}
+
+#[test]
 fn a_kernel_shares_its_operators_until_it_fits() {
     let folder = Folder::with(&[("a.c", LIBRARY)]);
     let synth =

@@ -60,6 +60,17 @@ pub fn contest(
     known: Samples,
     time_left: Duration,
 ) -> Result<Contest, Error> {
+    contest_after(session, compiler, executable, (known, workloads::examine(session, executable, None)?), time_left)
+}
+
+/// Likewise for a design that has been examined on every workload.
+pub fn contest_after(
+    session: &Session,
+    compiler: &Compiler,
+    executable: &Executable,
+    (known, mut standing): (Samples, Standing),
+    time_left: Duration,
+) -> Result<Contest, Error> {
     let (lab, original) = (&session.lab, session.original.as_ref());
     let other = (*compiler != lab.compilers[0]).then(|| lab.builder.build(&Recipe::new(compiler, &lab.tree).pinned()));
     let other = other.transpose()?;
@@ -71,7 +82,7 @@ pub fn contest(
     contenders.extend(other.as_ref().map(|executable| (Some(executable), Samples::default())));
     let times = time_in_turns(session, &contenders, time_left)?;
     session.detail(format!("seconds of the design, then of the original: {times:.3?}"));
-    let standing = workloads::examine(session, executable, true)?;
+    standing.add_times(session, executable)?;
     Ok(Contest { times: times[0].clone(), original: times[1].clone(), same_compiler: times.get(2).cloned(), standing })
 }
 

@@ -8,10 +8,11 @@ use hotloop_source::versions::Changes;
 use hotloop_targets::cpu::Knobs;
 
 use super::choose::Heat;
-use super::contest::{Contest, contest, time_in_turns};
+use super::contest::{Contest, contest_after, time_in_turns};
 use super::lab::in_parallel;
 use super::search::{LEAST_GAIN, Pick, trial_limit};
 use super::tune::Tuning;
+use super::workloads::{Standing, examine};
 use super::{Session, macros, plain};
 use crate::Error;
 use crate::judge::failure_clause;
@@ -43,6 +44,8 @@ pub struct Design {
     /// The loops that were left out because the whole program was wrong with them, and how.
     pub dropped: Vec<(usize, String)>,
     pub times: Samples,
+    /// On the other workloads.
+    standing: Standing,
     pub contest: Option<Contest>,
 }
 
@@ -153,7 +156,7 @@ fn repair(session: &Session, rejected: Design) -> Result<Design, Error> {
     Ok(Design { dropped, ..accepted.unwrap_or(rejected) })
 }
 
-/// Builds designs side by side, and runs each once.
+/// Builds designs side by side, and runs each once on each workload.
 fn try_designs(session: &Session, drafts: Vec<(usize, Picks)>) -> Result<Vec<Design>, Error> {
     session.status("building the whole program");
     let assembled = drafts.into_iter().map(|(compiler, picks)| assemble(session, compiler, picks));
@@ -169,7 +172,11 @@ fn try_designs(session: &Session, drafts: Vec<(usize, Picks)>) -> Result<Vec<Des
             Ok(outcome) => {
                 design.times = Samples(vec![outcome.elapsed.as_secs_f64()]);
                 let verdict = session.expectation.as_ref().map(|expectation| expectation.check(&outcome));
-                verdict.and_then(Result::err).map(|difference| difference.0)
+                let difference = verdict.and_then(Result::err).map(|difference| difference.0);
+                if let Some(executable) = design.executable.as_ref().filter(|_| difference.is_none()) {
+                    design.standing = examine(session, executable, Some(&outcome))?;
+                }
+                difference.or(design.standing.fault.clone())
             }
             Err(error) => Some(failure_clause(error)?),
         };
@@ -207,6 +214,7 @@ fn assemble(session: &Session, compiler: usize, picks: Picks) -> Result<Design, 
         has_run: false,
         dropped: Vec::new(),
         times: Samples::default(),
+        standing: Standing::default(),
         contest: None,
     })
 }
@@ -246,6 +254,7 @@ fn rank(session: &Session, designs: &mut [Design]) -> Result<(), Error> {
 fn hold_contest(session: &Session, design: &mut Design) -> Result<(), Error> {
     let Some(executable) = &design.executable else { return Ok(()) };
     let compiler = &session.lab.compilers[design.compiler];
-    design.contest = Some(contest(session, compiler, executable, design.times.clone(), session.time_left())?);
+    let known = (design.times.clone(), design.standing.clone());
+    design.contest = Some(contest_after(session, compiler, executable, known, session.time_left())?);
     Ok(())
 }

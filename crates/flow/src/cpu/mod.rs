@@ -22,6 +22,7 @@ mod workloads;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -35,7 +36,7 @@ pub use lab::describe_machine;
 pub use named::functions_named;
 pub use nesting::{loops_inside, loops_under};
 pub use original::Census;
-pub use workloads::examine as examine_on_workloads;
+pub use workloads::{Other as OtherWorkload, examine as examine_on_workloads};
 
 use self::choose::HotLoop;
 use self::design::Design;
@@ -161,6 +162,10 @@ impl<'p> Session<'p> {
 
     pub fn sandbox(&self) -> Arc<Sandbox> {
         self.lab.sandbox.clone()
+    }
+
+    pub fn other_workloads(&self) -> Rc<[OtherWorkload]> {
+        self.original.as_ref().map(|original| original.others.clone()).unwrap_or_default()
     }
 
     pub fn scratch(&self) -> &Path {

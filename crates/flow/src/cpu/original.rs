@@ -26,7 +26,7 @@ pub struct Original {
     pub executable: Executable,
     pub outcome: Outcome,
     pub build_time: Duration,
-    pub others: Vec<workloads::Other>,
+    pub others: std::rc::Rc<[workloads::Other]>,
     /// Of a long program's profile, which is taken without contraction so that it may be the reference too.
     strict: Option<Outcome>,
 }

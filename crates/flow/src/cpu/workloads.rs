@@ -1,5 +1,6 @@
 //! Holds a design to the user's check, and to the original on the workloads that it was not tuned on.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use hotloop_ir::{Node, Type, walk};
@@ -18,15 +19,17 @@ const SHORTEST_RACE: Duration = Duration::from_secs(2);
 
 /// A workload after the first, and what the original does on it.
 pub struct Other {
-    name: String,
-    sandbox: Sandbox,
-    expectation: Expectation,
-    elapsed: Duration,
+    pub name: String,
+    pub sandbox: Sandbox,
+    pub expectation: Expectation,
+    pub elapsed: Duration,
 }
 
 /// What the workloads say of a design.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Standing {
+    /// Of its run on each of the others, up to a fault.
+    elapsed: Vec<Duration>,
     pub results: Vec<WorkloadResult>,
     /// How it is wrong, as a clause.
     pub fault: Option<String>,
@@ -35,7 +38,7 @@ pub struct Standing {
 }
 
 /// `outcome` is the original's on the first workload.
-pub fn run_original(session: &mut Session, executable: &Executable, outcome: &Outcome) -> Result<Vec<Other>, Error> {
+pub fn run_original(session: &mut Session, executable: &Executable, outcome: &Outcome) -> Result<Rc<[Other]>, Error> {
     accept(session, &session.lab.sandbox, outcome)?;
     let mut others = Vec::new();
     for (number, workload) in (2..).zip(&session.options.other_workloads) {
@@ -46,7 +49,7 @@ pub fn run_original(session: &mut Session, executable: &Executable, outcome: &Ou
             _ => Error::Refused(format!("on the workload `{name}`: {error}")),
         })?);
     }
-    Ok(others)
+    Ok(others.into())
 }
 
 fn accept(session: &Session, sandbox: &Sandbox, outcome: &Outcome) -> Result<(), Error> {
@@ -89,8 +92,8 @@ fn closeness(session: &Session) -> Closeness {
     })
 }
 
-/// `design` has matched the original on the first workload. Unless it `is_timed`, it is only checked.
-pub fn examine(session: &Session, design: &Executable, is_timed: bool) -> Result<Standing, Error> {
+/// `design` has matched the original on the first workload. `first` is that run, if it is at hand.
+pub fn examine(session: &Session, design: &Executable, first: Option<&Outcome>) -> Result<Standing, Error> {
     let (mut standing, Some(original)) = (Standing::default(), &session.original) else {
         return Ok(Standing::default());
     };
@@ -98,10 +101,10 @@ pub fn examine(session: &Session, design: &Executable, is_timed: bool) -> Result
     let (sandbox, patience) = (&session.lab.sandbox, session.options.time_limit);
     if sandbox.has_check() {
         session.status("running the check");
-        let outcome = sandbox.run(design, &[], session.time_limit());
+        let outcome = first.cloned().map_or_else(|| sandbox.run(design, &[], session.time_limit()), Ok);
         standing.fault = fault_of(outcome.and_then(|outcome| sandbox.objection(&outcome, patience)))?;
     }
-    for other in &original.others {
+    for other in original.others.iter() {
         if standing.fault.is_some() {
             break;
         }
@@ -116,18 +119,28 @@ pub fn examine(session: &Session, design: &Executable, is_timed: bool) -> Result
             }
         });
         standing.fault = fault_of(fault)?.map(|clause| format!("on the workload `{name}`, {clause}"));
-        if standing.fault.is_none() && is_timed {
+        standing.elapsed.extend(standing.fault.is_none().then_some(elapsed));
+    }
+    Ok(standing)
+}
+
+impl Standing {
+    /// Times `design` beside the original on the workloads that it is right on.
+    pub fn add_times(&mut self, session: &Session, design: &Executable) -> Result<(), Error> {
+        let Some(original) = &session.original else { return Ok(()) };
+        for (other, &elapsed) in original.others.iter().zip(&self.elapsed) {
+            let name = &other.name;
+            session.status(format!("timing the design against the original on the workload `{name}`"));
             let [own, base] = other.time([design, &original.executable], elapsed)?;
             let speedup = own.speedup_over(&base);
             if (base.is_faster_than(&own) || speedup < LEAST_SPEEDUP) && own.seconds() - base.seconds() > LEAST_LOSS {
-                standing
-                    .loss
+                self.loss
                     .get_or_insert(format!("on the workload `{name}` it is slower than the original: {speedup:.2}x"));
             }
-            standing.results.push(WorkloadResult { name: name.clone(), seconds: own.seconds(), speedup });
+            self.results.push(WorkloadResult { name: name.clone(), seconds: own.seconds(), speedup });
         }
+        Ok(())
     }
-    Ok(standing)
 }
 
 impl Other {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use bstr::ByteSlice;
 use hotloop_ir::Type;
 use hotloop_runner::fpga::Run;
-use hotloop_runner::{Error as RunError, Executable, Result};
+use hotloop_runner::{Error as RunError, Executable, Outcome, Result, Sandbox};
 use hotloop_targets::fpga::KernelReport;
 
 use super::Job;
@@ -13,7 +13,8 @@ use super::draft::{Draft, Site};
 use super::hardware::{Accelerator, Hardware, Runner};
 use super::trial::Examiner;
 use crate::Status;
-use crate::judge::{failure_clause, time_limit};
+use crate::cpu::OtherWorkload;
+use crate::judge::{Expectation, failure_clause, time_limit};
 use crate::offload::{Lab, without_messages};
 
 /// About how long each of a check's two runs simulates.
@@ -28,6 +29,9 @@ const SURELY_HUNG: f64 = 1000.0;
 const SPARE_TIME: Duration = Duration::from_secs(300);
 /// The kernels' twins in software, and emulators, are slower than the user's own build.
 const SLOWDOWN: u32 = 6;
+
+/// For each site, unless it was never entered.
+type Reports = Vec<Option<KernelReport>>;
 
 pub struct Verdict {
     pub status: Status,
@@ -144,39 +148,90 @@ impl Check<'_> {
                 return Ok(verdict);
             }
         }
-        let notes = self.sites.iter().zip(&reports).filter_map(|(site, report)| gap(site, report.as_ref())).collect();
+        let mut notes = self.gaps(&reports);
+        for other in self.lab.other_workloads.iter() {
+            let name = &other.name;
+            job.status(format!("comparing the design with the original on the workload `{name}`"));
+            match self.perform_other(other)? {
+                Ok(gaps) => notes.extend(gaps.iter().map(|gap| format!("On the workload `{name}`: {gap}"))),
+                Err(verdict) => {
+                    let reason = verdict.reason.map(|reason| format!("on the workload `{name}`, {reason}"));
+                    return Ok(Verdict { reason, ..verdict });
+                }
+            }
+        }
         Ok(Verdict { status: Status::Verified, reason: None, reports, blamed: Vec::new(), notes })
     }
 
-    /// The sites' reports, if nothing is amiss.
-    fn perform(&self, run: Run) -> Result<Result<Vec<Option<KernelReport>>, Verdict>> {
-        let (job, lab) = (self.job, self.lab);
-        let (mut outcome, all) = run.perform(&lab.sandbox, &self.executable)?;
-        job.detail(format!("the design ran for {:.1?}, with a budget of {} cycles", outcome.elapsed, run.budget));
-        let own = |site: &Site| all.iter().find(|report| report.name == site.kernel.name).cloned();
-        let reports: Vec<_> = self.sites.iter().map(own).collect();
-        if let Some(verdict) =
-            reports.iter().enumerate().find_map(|(index, report)| self.fault(index, report.as_ref()?))
-        {
-            return Ok(Err(verdict));
+    fn gaps(&self, reports: &Reports) -> Vec<String> {
+        self.sites.iter().zip(reports).filter_map(|(site, report)| gap(site, report.as_ref())).collect()
+    }
+
+    /// The sites' reports on the first workload, if nothing is amiss.
+    fn perform(&self, run: Run) -> Result<Result<Reports, Verdict>> {
+        let (outcome, reports) = self.launch(run, &self.lab.sandbox)?;
+        let fault = reports.iter().enumerate().find_map(|(index, report)| self.fault(index, report.as_ref()?));
+        let fault = fault
+            .map_or_else(|| self.difference(outcome, &self.lab.sandbox, &self.lab.expectation), |it| Ok(Some(it)))?;
+        Ok(fault.map_or(Ok(reports), Err))
+    }
+
+    /// What the hardware left undone, if it is right. It was sized for the first workload, so it may fall back on another.
+    fn perform_other(&self, other: &OtherWorkload) -> Result<Result<Vec<String>, Verdict>> {
+        let (limit, cycle_limit) = (self.run.limit + SLOWDOWN * time_limit(other.elapsed), PATIENCE * self.run.budget);
+        let (run, mut gaps) = (Run { requires_device: false, limit, cycle_limit, ..self.run }, None);
+        for check in [Some(self.job.options.terms().tolerances()), None] {
+            let (outcome, reports) = self.launch(Run { check, ..run }, &other.sandbox)?;
+            let mismatch =
+                reports.iter().enumerate().find_map(|(index, report)| self.mismatch(index, report.as_ref()?));
+            if let Some(verdict) = mismatch {
+                return Ok(Err(verdict));
+            } else if let Some(verdict) = self.difference(outcome, &other.sandbox, &other.expectation)? {
+                return Ok(Err(verdict));
+            }
+            gaps.get_or_insert_with(|| self.gaps(&reports));
         }
+        Ok(Ok(gaps.unwrap_or_default()))
+    }
+
+    fn launch(&self, run: Run, sandbox: &Sandbox) -> Result<(Outcome, Reports)> {
+        let (outcome, all) = run.perform(sandbox, &self.executable)?;
+        self.job.detail(format!("the design ran for {:.1?}, with a budget of {} cycles", outcome.elapsed, run.budget));
+        let own = |site: &Site| all.iter().find(|report| report.name == site.kernel.name).cloned();
+        Ok((outcome, self.sites.iter().map(own).collect()))
+    }
+
+    /// From the original's results, or what the user's check has against them.
+    fn difference(
+        &self,
+        mut outcome: Outcome,
+        sandbox: &Sandbox,
+        expectation: &Expectation,
+    ) -> Result<Option<Verdict>> {
+        let job = self.job;
         let has_float = self.sites.iter().any(|site| site.computes_in(&Type::FLOAT));
         let closeness = job.options.terms().closeness(has_float, self.sites.iter().any(Site::has_floats));
         let last_words =
-            outcome.stderr.trim().lines().next_back().filter(|_| outcome.ending != lab.expectation.reference.ending);
+            outcome.stderr.trim().lines().next_back().filter(|_| outcome.ending != expectation.reference.ending);
         let last_words = last_words.map_or(String::new(), |line| format!("; it said: {:.200}", line.to_str_lossy()));
-        outcome.stderr = without_messages(&outcome.stderr, &lab.expectation.reference.stderr);
-        Ok(match lab.expectation.check_within(&outcome, closeness) {
-            Ok(()) => Ok(reports),
-            Err(difference) => Err(Verdict::wrong(difference.0 + &last_words, (0..self.sites.len()).collect())),
-        })
+        outcome.stderr = without_messages(&outcome.stderr, &expectation.reference.stderr);
+        let difference = match expectation.check_within(&outcome, closeness) {
+            Ok(()) => sandbox.objection(&outcome, job.options.time_limit)?,
+            Err(difference) => Some(difference.0 + &last_words),
+        };
+        Ok(difference.map(|difference| Verdict::wrong(difference, (0..self.sites.len()).collect())))
+    }
+
+    fn mismatch(&self, index: usize, report: &KernelReport) -> Option<Verdict> {
+        let (place, mismatch) = (&self.sites[index].place, report.mismatches.first()?);
+        Some(Verdict::wrong(format!("after the code at {place}, {mismatch}"), vec![index]))
     }
 
     /// A mismatch, or a fall-back that the data do not explain.
     fn fault(&self, index: usize, report: &KernelReport) -> Option<Verdict> {
         let Site { place, survey, .. } = &self.sites[index];
-        if let Some(mismatch) = report.mismatches.first() {
-            return Some(Verdict::wrong(format!("after the code at {place}, {mismatch}"), vec![index]));
+        if let Some(verdict) = self.mismatch(index, report) {
+            return Some(verdict);
         }
         let likely = self.hardware.kernels[index].likely_cycles.map(|[computing, moving]| computing + moving);
         let hang = |limit: u64, likely: Option<f64>| {

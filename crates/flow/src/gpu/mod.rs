@@ -190,7 +190,7 @@ pub fn record_designs(context: &mut Context) -> Result<(), Error> {
             })?;
             describe::add_measurement(&mut design, &contest);
         } else if let Some(executable) = trial.executable.as_ref().filter(|_| trial.status == crate::Status::Verified) {
-            let standing = context.with_original(|session| cpu::examine_on_workloads(session, executable, false))?;
+            let standing = context.with_original(|session| cpu::examine_on_workloads(session, executable, None))?;
             standing.fault.into_iter().for_each(|fault| describe::reject(&mut design, fault));
         }
         context.notes.extend(trial.notes());

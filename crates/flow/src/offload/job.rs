@@ -11,7 +11,7 @@ use hotloop_runner::{Compiler, Recording, Sandbox, Tree, Workshop};
 
 use super::Nests;
 use crate::context::{Context, Making};
-use crate::cpu::{Census, describe_loop};
+use crate::cpu::{Census, OtherWorkload, describe_loop};
 use crate::judge::Expectation;
 use crate::{Error, Event, Listener, LoopResult, Options, Placement, Source, proposal};
 
@@ -21,6 +21,7 @@ pub struct Lab {
     pub sandbox: Arc<Sandbox>,
     pub recording: Recording,
     pub expectation: Expectation,
+    pub other_workloads: Rc<[OtherWorkload]>,
     /// The user's sources, and the time of their own build.
     pub original: Tree,
     pub original_time: Duration,
@@ -47,6 +48,7 @@ impl Lab {
                 sandbox: session.sandbox(),
                 recording: session.sandbox().recording()?,
                 expectation,
+                other_workloads: session.other_workloads(),
                 original: session.bench().recipe.tree.clone(),
                 original_time: session.original_time(),
                 sensitivity: difference.map(|difference| difference.0),

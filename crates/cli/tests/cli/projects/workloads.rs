@@ -58,3 +58,29 @@ fn a_design_that_is_wrong_on_any_workload_is_rejected() {
     assert!(folder.contents() == before, "the user's folder was written to");
     assert_eq!(folder.read("out/kept-1/best/notes.txt"), "keep me");
 }
+
+/// What the user asserts of the first loop holds only without a shift, and its vectors then give another result.
+const TWO_LOOPS: &[u8] = br#"#include <stdio.h>
+#include <stdlib.h>
+static int a[4064], b[4064];
+static void work(int n, int shift) {
+#pragma hotloop parallel
+    for (int i = 0; i < n; i++) a[i + shift] = a[i] + 1;
+    for (int i = 0; i < n; i++) b[i] += i;
+}
+int main(int argc, char **argv) {
+    work(atoi(argv[1]), atoi(argv[2]));
+    printf("%d %d\n", a[3999], b[3999]);
+}
+"#;
+
+#[test]
+fn only_the_loop_that_goes_wrong_on_a_later_workload_is_dropped() {
+    let config = b"format = 1\nsources = ['a.c']\n[[workload]]\nrun = './a 4000 0'\n[[workload]]\nrun = './a 4000 1'\n";
+    let folder = Folder::with(&[("a.c", TWO_LOOPS), ("hotloop.toml", config)]);
+    let summary = folder.hotloop("optimize --function work --cc gcc --fp exact --budget 0 -o out").result();
+    let design = folder.design("cpu-openmp");
+    let lines = Vec::from_iter(design["rewrites"].as_array().unwrap().iter().map(|rewrite| &rewrite["line"]));
+    assert!(design["status"] == "verified" && lines == [7], "{design:#}");
+    assert_mentions(&summary, &["with it rewritten, on the workload `4000 1`"]);
+}
