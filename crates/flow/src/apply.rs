@@ -194,7 +194,7 @@ fn notes(outcome: &Outcome, design: &DesignResult) -> Vec<String> {
     let generated = Some(program.generated.join(", ")).filter(|names| !names.is_empty());
     let generated = generated.map(|names| format!(", and for {names} as it was generated")).unwrap_or_default();
     notes.push(format!(
-        "It is proved for the macros' present values{generated}. To change those, undo it and optimize again."
+        "It is proved for the present code and macros{generated}. To change those, undo it and optimize again."
     ));
     let shared = program.shared.iter().filter(|path| design.changes.contains_key(*path));
     notes.extend(

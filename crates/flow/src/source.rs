@@ -10,9 +10,8 @@ use hotloop_ir::{LoopId, Program};
 use hotloop_runner::Tree;
 use hotloop_source::query::{Entity, ItemId};
 use hotloop_source::versions::{Changes, History, Settings, Snapshot, Version};
-use hotloop_source::{Model, enables_openmp};
+use hotloop_source::{Model, Prefix, enables_openmp, is_own_header};
 use hotloop_transform::rewrite::Subject;
-use hotloop_transform::support::{OPENMP_MACRO, is_own_header};
 
 use crate::Error;
 use crate::judge::NO_CONTRACTION;
@@ -49,14 +48,15 @@ pub fn openmp_flags(model: &Model, flags: &[String]) -> Vec<String> {
     if flags.iter().any(|flag| enables_openmp(flag)) {
         return Vec::new();
     }
+    let own_macro = Prefix::of(model).openmp_macro();
     // The analysis has not seen the code that this macro lets in.
     let mut texts = model.files().iter().map(|(_, file)| file.bytes()).filter(|text| !is_own_header(text));
     let is_tested =
-        texts.any(|text| text.lines().any(|line| line.contains_str("_OPENMP") && !line.contains_str(OPENMP_MACRO)));
+        texts.any(|text| text.lines().any(|line| line.contains_str("_OPENMP") && !line.contains_str(own_macro)));
     let mut added = vec!["-fopenmp".into()];
     added.extend((is_tested && !model.has_openmp()).then(|| "-U_OPENMP".into()));
     // Where only some sources have OpenMP, the others undefine the macro by their own flags.
-    added.extend((is_tested || model.has_openmp()).then(|| format!("-D{OPENMP_MACRO}")));
+    added.extend((is_tested || model.has_openmp()).then(|| format!("-D{own_macro}")));
     added
 }
 

@@ -49,6 +49,8 @@ pub struct Program {
     pub signed_wraps: bool,
     /// It is for a machine whose pointers have 32 bits. A `long` of that machine is an `int` here.
     pub has_short_pointers: bool,
+    /// What the names of code that is generated among its own start with.
+    pub prefix: hotloop_source::Prefix,
     pub(crate) lookups: crate::region::Lookups,
 }
 

@@ -1,59 +1,65 @@
 //! What a macro stands for.
 
-use std::collections::BTreeSet;
-
 use bstr::ByteSlice;
 
 use crate::lex::tokens;
-use crate::{Model, TranslationUnit};
+use crate::{Model, Span, TranslationUnit};
 
-impl Model {
-    /// Only of a macro with no parameters, whose one meaning in `unit` is certain.
-    pub fn macro_value(&self, unit: &TranslationUnit, name: &str) -> Option<String> {
-        unit.macros.get(name).filter(|&&is_stable| is_stable)?;
-        let given = self.flags_of(unit).map(|flag| flag.strip_prefix("-D").unwrap_or(flag));
-        let value = |flag: &str| {
-            if flag == name { Some("1".into()) } else { Some(flag.strip_prefix(name)?.strip_prefix('=')?.into()) }
-        };
-        if let Some(value) = given.filter_map(value).next_back() {
-            return Some(value);
+/// A macro's definition, with one space for each run of blanks and comments.
+#[derive(Debug, PartialEq)]
+pub struct Macro {
+    /// Its name, and any parameters in their brackets.
+    pub head: String,
+    pub body: String,
+    /// `None` for one that a flag gives.
+    pub span: Option<Span>,
+}
+
+impl Macro {
+    fn read(text: &[u8], span: Option<Span>) -> Option<Macro> {
+        let (mut line, mut end) = (String::new(), 0);
+        for token in tokens(text, 0) {
+            let is_joined = text[end..token.range.start].iter().all(|byte| b"\\\r\n".contains(byte));
+            line.extend([if is_joined { "" } else { " " }, token.text.to_str().ok()?]);
+            end = token.range.end;
         }
-        let all = Vec::from_iter(unit.files.iter().flat_map(|&file| definitions(self.files()[file].bytes(), name)));
-        let has_certain = all.iter().any(|(_, is_certain)| *is_certain);
-        let possible = all.into_iter().filter(|(_, is_certain)| *is_certain == has_certain);
-        let mut found = BTreeSet::from_iter(possible.map(|(body, _)| body));
-        found.pop_first().filter(|_| found.is_empty())?
+        let name = tokens(line.as_bytes(), 0).next()?.range.end;
+        let (head, body) = line.split_at(if line[name..].starts_with('(') { line.find(')')? + 1 } else { name });
+        Some(Macro { head: head.replace(' ', ""), body: body.trim().into(), span })
+    }
+
+    pub fn has_parameters(&self) -> bool {
+        self.head.ends_with(')')
     }
 }
 
-/// The body of each `#define` of `name`, unless it has parameters, and whether no `#if` but a header's guard is around it.
-fn definitions(text: &[u8], name: &str) -> Vec<(Option<String>, bool)> {
-    let (mut found, mut conditions, mut guard) = (Vec::new(), 0_u32, None);
-    for (number, directive) in tokens(text, 0).filter(|token| token.is_directive()).enumerate() {
-        let words = Vec::from_iter(tokens(directive.text, 1));
-        match (words.first().map(|keyword| keyword.text), &words[words.len().min(1)..]) {
-            (Some(b"if" | b"ifdef" | b"ifndef"), rest) => {
-                conditions += 1;
-                guard = rest.first().map(|word| word.text).filter(|_| number == 0);
-            }
-            (Some(b"endif"), _) => conditions = conditions.saturating_sub(1),
-            (Some(b"define"), [own]) if number == 1 && guard == Some(own.text) => conditions = 0,
-            (Some(b"define"), [own, body @ ..]) if own.text == name.as_bytes() => {
-                let is_plain = body.first().is_some_and(|first| first.range.start > own.range.end);
-                let body = is_plain.then(|| String::from_iter(body.iter().map(|it| it.text.to_str_lossy())));
-                found.push((body, conditions == 0));
-            }
-            _ => {}
-        }
+impl Model {
+    /// The user's definitions of `name` that `unit` has met, in their order.
+    pub fn macro_definitions(&self, unit: &TranslationUnit, name: &str) -> Vec<Macro> {
+        let given = self.flags_of(unit).rev().find_map(|flag| {
+            let (head, body) = flag.strip_prefix("-D").map(|it| it.split_once('=').unwrap_or((it, "1")))?;
+            (head.split('(').next() == Some(name)).then(|| Macro::read(format!("{head} {body}").as_bytes(), None))?
+        });
+        let spans = unit.definitions.get(name).into_iter().flatten();
+        let written = spans.filter_map(|&span| Macro::read(self.files().text(span), Some(span)));
+        given.into_iter().filter(|_| unit.macros.contains_key(name)).chain(written).collect()
     }
-    found
+
+    /// Only of a macro with no parameters, whose one meaning in `unit` is certain. It has no spaces.
+    pub fn macro_value(&self, unit: &TranslationUnit, name: &str) -> Option<String> {
+        unit.macros.get(name).filter(|&&is_stable| is_stable)?;
+        let found = self.macro_definitions(unit, name).pop()?;
+        (!found.has_parameters() && !found.body.is_empty()).then(|| found.body.replace(' ', ""))
+    }
 }
 
 #[test]
-fn a_default_gives_way_to_a_certain_definition() {
+fn the_definition_is_the_one_that_the_preprocessor_took() {
     let text = "#ifndef G\n#define G\n#define A 'W'\n#endif\n#ifndef A\n#define A 'S'\n#endif\n\
-                #if A\n#define B 1\n#else\n#define B 2\n#endif\n#define C(x) x\n";
+                #if A\n#define B 1\n#else\n#define B 2\n#endif\n#define C(x, y) x/* a */+\\\n\ty\\\n*2\n";
     let model = Model::parse_text("a.c", text, &["-DD=4".into()]).unwrap();
     let values = ["A", "B", "C", "D"].map(|name| model.macro_value(&model.units()[0], name));
-    assert_eq!(values, [Some("'W'".into()), None, None, Some("4".into())]);
+    assert_eq!(values, [Some("'W'".into()), Some("1".into()), None, Some("4".into())]);
+    let Macro { head, body, .. } = model.macro_definitions(&model.units()[0], "C").remove(0);
+    assert_eq!([head, body], ["C(x,y)", "x + y*2"]);
 }

@@ -46,6 +46,8 @@ pub struct TranslationUnit {
     pub language: Language,
     /// Each macro's name, with whether it keeps one meaning throughout.
     pub macros: HashMap<String, bool>,
+    /// Of those in the user's files, each from its name on.
+    pub(crate) definitions: HashMap<String, Vec<Span>>,
     /// The outermost expansions of macros in the user's files.
     pub expansions: HashSet<Span>,
     /// It was taken unchanged from an earlier model.
@@ -53,6 +55,13 @@ pub struct TranslationUnit {
     pub(crate) nodes: Range<u32>,
     pub(crate) types: Range<u32>,
     pub(crate) pragmas: Vec<Pragma>,
+}
+
+impl TranslationUnit {
+    /// With those of instantiations and of the system's declarations.
+    pub fn node_ids(&self) -> impl Iterator<Item = NodeId> + use<> {
+        self.nodes.clone().map(NodeId)
+    }
 }
 
 #[derive(Debug, Default)]

@@ -42,7 +42,7 @@ fn main() -> Result<(), Box<dyn Error + Send + Sync>> {
                 program.files.edited_text(whole, &edits)?,
             )?;
         }
-        design.headers.iter().try_for_each(|header| std::fs::write(folder.join(header.name), &header.text))?;
+        design.headers.iter().try_for_each(|header| std::fs::write(folder.join(&header.name), &header.text))?;
         design.files.iter().try_for_each(|(name, text)| std::fs::write(folder.join("gpu").join(name), text))?;
         design.notes.iter().for_each(|note| println!("{note}"));
         Ok(())

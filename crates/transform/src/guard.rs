@@ -110,14 +110,15 @@ fn simple_terms(printer: &mut Printer, guard: &Guard) -> Result<Vec<String>, Unp
         Guard::Holds(truth) => Ok(vec![operand(&printer.expr(truth)?)]),
         Guard::Apart { written, others } => {
             let written = range(printer, written)?;
-            others.iter().map(|other| Ok(format!("hl_apart({written}, {})", range(printer, other)?))).collect()
+            let apart = printer.prefix().apply("hl_apart");
+            others.iter().map(|other| Ok(format!("{apart}({written}, {})", range(printer, other)?))).collect()
         }
         Guard::Distinct(_) | Guard::Rehearsed(_) => Ok(Vec::new()),
     }
 }
 
 fn range(printer: &mut Printer, footprint: &Footprint) -> Result<String, Unprintable> {
-    Ok(format!("HL_RANGE({})", range_arguments(printer, footprint)?))
+    Ok(format!("{}({})", printer.prefix().apply("HL_RANGE"), range_arguments(printer, footprint)?))
 }
 
 /// `base, start, end`, fit to hand to a macro.
@@ -160,13 +161,13 @@ enum Memory<'a> {
 
 impl Block<'_, '_> {
     fn test(&mut self, guard: &Guard) -> Result<(), Unprintable> {
-        let flag = self.flag;
+        let (flag, hl) = (self.flag, self.named("hl_"));
         match guard {
             Guard::Apart { written, others } if walks(guard) => self.test_apart(written, others)?,
             Guard::Distinct(footprint) if walks(guard) => {
                 let set = self.collect(footprint)?;
-                self.line(format!("{flag} = hl_distinct(&{set});"));
-                self.line(format!("hl_release(&{set});"));
+                self.line(format!("{flag} = {hl}distinct(&{set});"));
+                self.line(format!("{hl}release(&{set});"));
             }
             Guard::Rehearsed(rehearsal) => self.rehearse(rehearsal)?,
             _ => {
@@ -179,19 +180,20 @@ impl Block<'_, '_> {
 
     fn rehearse(&mut self, Rehearsal { first, body, count, .. }: &Rehearsal) -> Result<(), Unprintable> {
         let (first, count) = (self.printer.expr(first)?, self.printer.name(*count)?);
-        self.declarations.push(format!("hl_rehearsal hl_seen = hl_rehearse((hl_address)({first}));"));
+        let hl = self.named("hl_");
+        self.declarations.push(format!("{hl}rehearsal {hl}seen = {hl}rehearse(({hl}address)({first}));"));
         self.body.extend(body.iter().cloned());
-        self.line(format!("{} = hl_written_first(&hl_seen, sizeof *({first}), &{count});", self.flag));
+        self.line(format!("{} = {hl}written_first(&{hl}seen, sizeof *({first}), &{count});", self.flag));
         Ok(())
     }
 
     fn test_apart(&mut self, written: &Footprint, others: &[Footprint]) -> Result<(), Unprintable> {
-        let flag = self.flag;
+        let (flag, hl) = (self.flag, self.named("hl_"));
         let (test, set) = match self.summarise(written, others)? {
-            Memory::Range(range) => (format!("hl_apart({range}"), None),
+            Memory::Range(range) => (format!("{hl}apart({range}"), None),
             Memory::Scattered(footprint) => {
                 let set = self.collect(footprint)?;
-                (format!("hl_all_apart(&{set}"), Some(set))
+                (format!("{hl}all_apart(&{set}"), Some(set))
             }
         };
         for other in others {
@@ -204,7 +206,7 @@ impl Block<'_, '_> {
             }
         }
         if let Some(set) = set {
-            self.line(format!("hl_release(&{set});"));
+            self.line(format!("{hl}release(&{set});"));
         }
         Ok(())
     }
@@ -219,15 +221,15 @@ impl Block<'_, '_> {
         }
         let hull = self.declare("hl_hull", footprint, "hull", "HL_EMPTY_HULL");
         let arguments = range_arguments(self.printer, footprint)?;
-        self.for_each_range(footprint, format!("HL_COVER(&{hull}, {arguments});"));
-        Ok(Memory::Range(format!("hl_covered({hull})")))
+        self.for_each_range(footprint, format!("{}(&{hull}, {arguments});", self.named("HL_COVER")));
+        Ok(Memory::Range(format!("{}({hull})", self.named("hl_covered"))))
     }
 
     /// Lists the footprint's ranges in a new `hl_ranges`, and returns its name.
     fn collect(&mut self, footprint: &Footprint) -> Result<String, Unprintable> {
         let set = self.declare("hl_ranges", footprint, "ranges", "HL_NO_RANGES");
         let range = range(self.printer, footprint)?;
-        self.for_each_range(footprint, format!("hl_add(&{set}, {range});"));
+        self.for_each_range(footprint, format!("{}(&{set}, {range});", self.named("hl_add")));
         Ok(set)
     }
 
@@ -235,7 +237,7 @@ impl Block<'_, '_> {
         let mut words = footprint.name.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
         let stem = words.find(|word| word.starts_with(|c: char| c.is_ascii_alphabetic()) && *word != "this");
         let name = self.printer.fresh_name(&format!("{}_{suffix}", stem.unwrap_or("data").trim_end_matches('_')));
-        self.declarations.push(format!("{ty} {name} = {value};"));
+        self.declarations.push(format!("{} {name} = {};", self.named(ty), self.named(value)));
         name
     }
 
@@ -245,6 +247,11 @@ impl Block<'_, '_> {
             Walk::When(condition) => Stmt::when(condition.clone(), vec![inner]),
         });
         self.body.push(nest);
+    }
+
+    /// A name of `hotloop_guard.h` as this program has it.
+    fn named(&self, usual: &str) -> String {
+        self.printer.prefix().apply(usual)
     }
 
     fn line(&mut self, line: String) {

@@ -49,7 +49,8 @@ fn write(tiled: &Tiled) -> Result<(BString, Support), Unprintable> {
         marked.into_iter().chain([format!("{line}\n")])
     });
     let (lines, mut needs) = (lines.collect::<String>(), printer.finish());
-    needs.hls_macros = ["HL_MIN(", "HL_MAX(", "HL_APART("].iter().any(|name| lines.contains(name));
+    needs.hls_macros =
+        ["HL_MIN(", "HL_MAX(", "HL_APART("].iter().any(|name| lines.contains(&region.program.prefix.apply(name)));
     let original = region.program.files.text(region.span);
     let text = layout::set(region.program, region.site, &lines, original.as_bstr(), original.as_bstr());
     Ok((text, Support { needs, guards: needs_header }))
@@ -88,6 +89,7 @@ fn without_calls(printer: &mut Printer, tiled: &Tiled, guard: &Guard) -> Result<
     };
     let Some(own) = ends(written)? else { return Ok(None) };
     let others = others.iter().map(ends).collect::<Result<Option<Vec<_>>, _>>()?;
-    let test = |other| Guard::Holds(make::text(&tiled.region, &format!("HL_APART({own}, {other})"), Type::Bool));
+    let apart = printer.prefix().apply("HL_APART");
+    let test = |other| Guard::Holds(make::text(&tiled.region, &format!("{apart}({own}, {other})"), Type::Bool));
     Ok(others.map(|all| all.into_iter().map(test).collect()))
 }

@@ -61,7 +61,8 @@ pub fn render(pipeline: &Pipeline, knobs: &Knobs) -> Result<Rendered, String> {
 
 fn blocks(region: &mut Region, pipeline: &Pipeline, counter: &Counter, knobs: &Knobs) -> Vec<Stmt> {
     let mut code = Vec::new();
-    let team = make::text(region, &threads::team_size(knobs.thread_limit.as_deref()), Type::INT);
+    let team =
+        make::text(region, &threads::team_size(&region.program.prefix, knobs.thread_limit.as_deref()), Type::INT);
     let blocks = bind(region, &mut code, "blocks", make::long(team)).load();
     let steps = bind(region, &mut code, "steps", pipeline.proof.trip_count.clone()).load();
     let start = bind(region, &mut code, "start", counter.start.clone()).load();

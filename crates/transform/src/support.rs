@@ -10,7 +10,7 @@ use bstr::{BString, ByteSlice};
 use hotloop_ir::print::{self, Needs};
 use hotloop_ir::{FunctionId, Language, LoopId, Program};
 use hotloop_source::lex::tokens;
-use hotloop_source::{Edit, File, FileId, Span};
+use hotloop_source::{Edit, File, FileId, OPENMP_TEST, Prefix, Span, is_own_header};
 
 pub use math::{EXACT_VECTOR_MATH, VECTOR_MATH, math_header};
 use preamble::Preamble;
@@ -19,21 +19,12 @@ use preamble::Preamble;
 pub const GUARD_HEADER: &str = include_str!("../include/hotloop_guard.h");
 
 const GUARD_NAME: &str = "hotloop_guard.h";
+const MACROS_NAME: &str = "hotloop_macros.h";
 const MATH_NAME: &str = "hotloop_math.h";
 const HLS_NAME: &str = "hotloop_hls.h";
 /// It takes the place of [`OPENMP_HEADER`] among what a loop needs.
 const THREADS_NAME: &str = "hotloop_threads.h";
 const OPENMP_HEADER: &str = "omp.h";
-/// What each is called in a program that has a file of its usual name.
-const OTHER_NAMES: [(&str, &str); 4] = [
-    (GUARD_NAME, "hotloop_guard_generated.h"),
-    (MATH_NAME, "hotloop_math_generated.h"),
-    (HLS_NAME, "hotloop_hls_generated.h"),
-    (THREADS_NAME, "hotloop_threads_generated.h"),
-];
-
-/// It tells generated code that OpenMP is on, where `_OPENMP` is undefined so that the user's code stays as it was.
-pub const OPENMP_MACRO: &str = "HL_OPENMP";
 
 /// What one rewritten loop needs beside its own text.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -46,8 +37,16 @@ pub struct Support {
 /// A new header, to be saved in the folder of one of the user's files.
 pub struct Header {
     pub beside: FileId,
-    pub name: &'static str,
+    pub name: String,
     pub text: BString,
+}
+
+impl Header {
+    /// `name` and `text` are the usual ones, which get the program's prefix.
+    fn new(program: &Program, beside: FileId, name: &str, text: &str) -> Header {
+        let text = program.prefix.apply(text).replace('\n', program.files[beside].newline()).into();
+        Header { beside, name: program.prefix.header(name), text }
+    }
 }
 
 /// The `#include` lines, accessors and headers that these loops need, each once.
@@ -72,30 +71,25 @@ pub fn gather(program: &Program, loops: &[(LoopId, &Support)]) -> (Vec<Edit>, Ve
                 GUARD_NAME => GUARD_HEADER,
                 HLS_NAME => include_str!("../include/hotloop_hls.h"),
                 THREADS_NAME => include_str!("../include/hotloop_threads.h"),
+                MACROS_NAME => include_str!("../include/hotloop_macros.h"),
                 _ => &math,
             };
-            let (name, text) = (free_name(program, name), text.replace('\n', file.newline()).into());
-            headers.entry((file.path.parent(), name)).or_insert(Header { beside, name, text });
+            headers.entry((file.path.parent(), name)).or_insert_with(|| Header::new(program, beside, name, text));
         }
     }
     (edits, headers.into_values().collect())
 }
 
 /// The lines that include a new header ahead of each of these places, and a copy of it beside each of their files.
-pub fn include(
-    program: &Program,
-    name: &'static str,
-    text: &str,
-    places: &[(Span, FunctionId)],
-) -> (Vec<Edit>, Vec<Header>) {
+pub fn include(program: &Program, name: &str, text: &str, places: &[(Span, FunctionId)]) -> (Vec<Edit>, Vec<Header>) {
     let (mut insertions, mut headers) = (BTreeSet::new(), BTreeMap::new());
     for &(span, function) in places {
         let (file, declaration) = (&program.files[span.file], program[function].top_level);
         let declaration = (declaration.file == span.file).then_some(declaration.start as usize);
         insertions.insert((span.file, Preamble::read(file.bytes()).place_for(span.start as usize, declaration) as u32));
-        let header = || Header { beside: span.file, name, text: text.replace('\n', file.newline()).into() };
-        headers.entry(file.path.parent()).or_insert_with(header);
+        headers.entry(file.path.parent()).or_insert_with(|| Header::new(program, span.file, name, text));
     }
+    let name = program.prefix.header(name);
     let edits =
         insertions.into_iter().map(|(file, at)| insertion(program, file, at, vec![format!("#include \"{name}\"")]));
     (edits.collect(), headers.into_values().collect())
@@ -116,7 +110,7 @@ pub fn gather_inline(program: &Program, loops: &[(LoopId, &Support)]) -> Vec<Edi
 pub fn missing_support(program: &Program, site: LoopId, mut support: Support) -> Vec<Edit> {
     let span = program[site].span;
     let before = program.files[span.file].bytes()[..span.start as usize].as_bstr();
-    support.guards &= !before.contains_str("#define HL_GUARD_H");
+    support.guards &= !before.contains_str(program.prefix.apply("#define HL_GUARD_H"));
     support.needs.accessors.retain(|&field| {
         let accessor = print::accessor(program, field).text;
         let class = program[field.record].span.map(|class| program.files.text(class));
@@ -126,27 +120,17 @@ pub fn missing_support(program: &Program, site: LoopId, mut support: Support) ->
 }
 
 /// `text` with each OpenMP directive under an `#if`, so that no compiler sees one that it would ignore.
-pub fn with_conditional_directives(text: &[u8], file: &File) -> BString {
+pub fn with_conditional_directives(text: &[u8], file: &File, prefix: &Prefix) -> BString {
     let (mut wrapped, mut copied) = (Vec::new(), 0);
     for directive in tokens(text, 0).filter(|token| token.text.starts_with(b"#pragma omp ")) {
         let before = &text[copied..directive.range.start];
         let margin = &before[before.rfind_not_byteset(" \t").map_or(0, |at| at + 1)..];
         let line = &[file.newline().as_bytes(), margin].concat();
-        let condition = format!("#if defined _OPENMP || defined {OPENMP_MACRO}");
+        let condition = format!("#if {OPENMP_TEST}{}", prefix.openmp_macro());
         wrapped.extend([before, condition.as_bytes(), line, directive.text, line, b"#endif"].concat());
         copied = directive.range.end;
     }
     [&wrapped, &text[copied..]].concat().into()
-}
-
-/// Whether it is one that an applied design has left among the user's files.
-pub fn is_own_header(text: &[u8]) -> bool {
-    text.starts_with(b"/* Written by hotloop")
-}
-
-fn free_name(program: &Program, name: &'static str) -> &'static str {
-    let is_taken = program.files.iter().any(|(_, file)| file.path.ends_with(name) && !is_own_header(file.bytes()));
-    OTHER_NAMES.iter().find(|(usual, _)| is_taken && *usual == name).map_or(name, |(_, other)| other)
 }
 
 /// The functions that an applied design calls, which the header that replaces its own must keep.
@@ -154,7 +138,9 @@ fn earlier_math(program: &Program) -> impl Iterator<Item = &str> {
     let texts = || program.files.iter().map(|(_, file)| file.bytes());
     let is_applied = texts().any(|text| is_own_header(text));
     let is_called = move |name: &&str| {
-        is_applied && texts().any(|text| !is_own_header(text) && text.contains_str(format!("hl_{name}(")))
+        is_applied
+            && texts()
+                .any(|text| !is_own_header(text) && text.contains_str(program.prefix.apply(&format!("hl_{name}("))))
     };
     VECTOR_MATH.iter().copied().filter(is_called)
 }
@@ -163,6 +149,7 @@ fn own_headers(support: &Support) -> impl Iterator<Item = &'static str> {
     let uses_math = !support.needs.vector_math.is_empty();
     let all = [
         (support.guards, GUARD_NAME),
+        (support.needs.compares_macros, MACROS_NAME),
         (uses_math, MATH_NAME),
         (support.needs.hls_macros, HLS_NAME),
         (support.needs.headers.contains(OPENMP_HEADER), THREADS_NAME),
@@ -174,7 +161,7 @@ fn own_headers(support: &Support) -> impl Iterator<Item = &'static str> {
 fn include_lines(program: &Program, id: FileId, loops: &[(LoopId, &Support)]) -> Vec<Edit> {
     let file = &program.files[id];
     let preamble = Preamble::read(file.bytes());
-    let mut wanted: BTreeMap<u32, (BTreeSet<&str>, BTreeSet<&str>)> = BTreeMap::new();
+    let mut wanted: BTreeMap<u32, (BTreeSet<&str>, BTreeSet<String>)> = BTreeMap::new();
     for &(site, support) in loops {
         let site = &program[site];
         let declarations = site.functions.iter().map(|&function| program[function].top_level);
@@ -186,7 +173,7 @@ fn include_lines(program: &Program, id: FileId, loops: &[(LoopId, &Support)]) ->
             !is_included(name) && !cpp_name(name).is_some_and(|name| is_included(&name))
         };
         system.extend(support.needs.headers.iter().filter(|name| **name != OPENMP_HEADER).filter(is_missing));
-        own.extend(own_headers(support).map(|name| free_name(program, name)));
+        own.extend(own_headers(support).map(|name| program.prefix.header(name)));
     }
 
     let mut edits = Vec::new();

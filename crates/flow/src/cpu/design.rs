@@ -197,12 +197,14 @@ fn assemble(session: &Session, compiler: usize, picks: Picks) -> Result<Design, 
         let hot = &session.hot[index];
         (hot.id, hot.candidates[setting.candidate].render(&knobs))
     };
-    let rewrites: Vec<_> = picks.iter().map(render).collect();
+    let mut rewrites: Vec<_> = picks.iter().map(render).collect();
     let flags = session.design_flags(compiler);
-    let lasting = |id, text| macros::confined(session, id, plain::portable(session, &flags, id, text));
-    let edits = rewrites.iter().map(|(id, rewrite)| Edit::new(session.program[*id].span, lasting(*id, &rewrite.text)));
+    let edits = Vec::from_iter(rewrites.iter_mut().map(|(id, rewrite)| {
+        let text = plain::portable(session, &flags, *id, &rewrite.text);
+        Edit::new(session.program[*id].span, macros::confined(session, *id, text, &mut rewrite.support))
+    }));
     let supports: Vec<_> = rewrites.iter().map(|(id, rewrite)| (*id, &rewrite.support)).collect();
-    let (tree, changes) = session.lab.edited(session.program, edits.collect(), &supports)?;
+    let (tree, changes) = session.lab.edited(session.program, edits, &supports)?;
     Ok(Design {
         tree,
         changes,

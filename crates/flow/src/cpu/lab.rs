@@ -69,9 +69,9 @@ impl Lab {
         let mut tree = self.tree.edited(&changes.edits)?;
         for mut header in headers {
             header.text = super::warnings::quiet_header(&self.tree, &program.files[header.beside], header.text);
-            let path = program.files[header.beside].path.with_file_name(header.name);
+            let path = program.files[header.beside].path.with_file_name(&header.name);
             changes.new_files.push((path, header.text.clone()));
-            tree.add_beside(header.beside, header.name, header.text);
+            tree.add_beside(header.beside, &header.name, header.text);
         }
         Ok((tree, changes))
     }

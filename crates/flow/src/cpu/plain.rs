@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use bstr::{BString, ByteSlice};
 use hotloop_ir::LoopId;
-use hotloop_source::{FileId, Pragma, enables_openmp};
-use hotloop_transform::support::{OPENMP_MACRO, is_own_header, with_conditional_directives};
+use hotloop_source::{FileId, Pragma, enables_openmp, is_own_header};
+use hotloop_transform::support::with_conditional_directives;
 
 use super::design::Design;
 use super::{Session, warnings};
@@ -32,7 +32,8 @@ fn lacks_openmp(session: &Session, file: FileId) -> bool {
 pub fn check_dormant_design(session: &Session) -> Result<(), Error> {
     let original = session.source.history.version(0)?;
     let mut files = session.source.model().files().iter();
-    let had_design = |path| original.files.get(path).is_some_and(|text| text.contains_str(OPENMP_MACRO));
+    let mark = session.program.prefix.openmp_macro();
+    let had_design = |path| original.files.get(path).is_some_and(|text| text.contains_str(mark));
     match files.find(|(id, file)| had_design(&file.path) && lacks_openmp(session, *id)) {
         Some((_, file)) => Err(Error::Refused(format!(
             "{} has code of an earlier design, which is off without OpenMP\nAdd the flags that hotloop apply named, or \
@@ -65,11 +66,16 @@ pub fn portable(session: &Session, flags: &[String], site: LoopId, text: &BStrin
     // -Wall warns of a directive where OpenMP is off, and g++ 12 lets no pragma silence that.
     let is_strict = warnings::are_errors(&session.lab.tree);
     // Directives and `hotloop_threads.h` must agree on whether there are threads, whichever flags the user takes over.
-    let hides_macro = flags.iter().any(|flag| flag.strip_prefix("-D") == Some(OPENMP_MACRO));
+    let prefix = &session.program.prefix;
+    let hides_macro = flags.iter().any(|flag| flag.strip_prefix("-D") == Some(prefix.openmp_macro()));
     let adds_openmp = flags.iter().any(|flag| flag == "-fopenmp");
     let (files, span) = (&session.program.files, session.program[site].span);
     let text = warnings::quiet_loop(&session.lab.tree, files, span, text.clone());
-    if adds_openmp && (is_strict || hides_macro) { with_conditional_directives(&text, &files[span.file]) } else { text }
+    if adds_openmp && (is_strict || hides_macro) {
+        with_conditional_directives(&text, &files[span.file], prefix)
+    } else {
+        text
+    }
 }
 
 /// What goes wrong if the user's build takes a winning design and not its flags, as a clause.

@@ -103,6 +103,7 @@ impl<'m> Lowering<'m> {
             strict_aliasing: !is_set("-fno-strict-aliasing", "-fstrict-aliasing"),
             signed_wraps: is_set("-fwrapv", "-fno-wrapv") || is_set("-fno-strict-overflow", "-fstrict-overflow"),
             has_short_pointers: model.units().iter().any(|unit| unit.macros.contains_key("__ILP32__")),
+            prefix: hotloop_source::Prefix::of(model),
             ..Program::default()
         };
         Lowering {

@@ -18,7 +18,8 @@ impl Printer<'_> {
             Callee::External { name, .. } => {
                 let bare = name.rsplit("::").next().unwrap_or(name);
                 let header = HEADERS.iter().find(|(_, names)| names.split(' ').any(|known| known == bare));
-                let is_declared = self.site.declares(name) || name.starts_with("__builtin_") || name.starts_with("hl_");
+                let is_generated = name.starts_with("hl_") || self.prefix().starts(name);
+                let is_declared = self.site.declares(name) || name.starts_with("__builtin_") || is_generated;
                 if self.site.redefines(name) || (!is_declared && header.is_none()) {
                     return Err(Unprintable(format!("`{name}` is not declared ahead of the loop")));
                 }

@@ -116,8 +116,9 @@ impl Printer<'_> {
                     && (a, b) == (then, otherwise)
                 {
                     let (name, (a, b)) =
-                        (if *op == BinaryOp::Lt { "MIN" } else { "MAX" }, conversion::operands(a, b, true));
-                    return Ok(Code::primary(format!("HL_{name}({}, {})", self.value(&a)?.text, self.value(&b)?.text)));
+                        (if *op == BinaryOp::Lt { "HL_MIN" } else { "HL_MAX" }, conversion::operands(a, b, true));
+                    let name = self.prefix().apply(name);
+                    return Ok(Code::primary(format!("{name}({}, {})", self.value(&a)?.text, self.value(&b)?.text)));
                 }
                 let condition = self.condition(condition)?.at(Level::Or);
                 let (then, otherwise) = conversion::operands(then, otherwise, true);
@@ -225,7 +226,7 @@ impl Printer<'_> {
         if self.is_message {
         } else if self.vector_math.contains(&name.as_str()) {
             self.needs.vector_math.insert(name.clone());
-            name.insert_str(0, "hl_");
+            name.insert_str(0, &self.prefix().apply("hl_"));
         } else if self.site.redefines(&name) || (self.site.is_c89() && !(suffix.is_empty() && is_in_c89(function))) {
             name.insert_str(0, "__builtin_");
         } else {

@@ -42,6 +42,8 @@ pub struct Needs {
     pub vector_math: BTreeSet<String>,
     /// Those of `hotloop_hls.h`.
     pub hls_macros: bool,
+    /// That of `hotloop_macros.h`.
+    pub compares_macros: bool,
 }
 
 /// How closed code is spelled for a device, on which a pointer that is kept in memory is a `long`.
@@ -91,6 +93,10 @@ impl<'r> Printer<'r> {
             const_pointers: HashSet::new(),
             early_counters: HashSet::new(),
         }
+    }
+
+    pub fn prefix(&self) -> &'r hotloop_source::Prefix {
+        &self.region.program.prefix
     }
 
     /// Prints calls of the math functions with these C names as `hl_NAME`.
@@ -182,8 +188,8 @@ pub(crate) fn rename_placeholders(line: &str, rename: impl Fn(VarId) -> VarId) -
     line.split(MARK).enumerate().map(part).collect()
 }
 
-fn accessor_name(field: &Field) -> String {
-    format!("hl_{}", field.name.trim_matches('_'))
+fn accessor_name(program: &Program, field: &Field) -> String {
+    program.prefix.apply("hl_") + field.name.trim_matches('_')
 }
 
 /// The edit that adds to a class the method through which printed code reaches `field`.
@@ -192,7 +198,8 @@ pub fn accessor(program: &Program, field: FieldId) -> Edit {
     let Some(class) = program[field.record].span else {
         return Edit::new(Span { file: FileId(0), start: 0, end: 0 }, "");
     };
-    let (file, name, method) = (&program.files[class.file], &program[field].name, accessor_name(&program[field]));
+    let (file, name, method) =
+        (&program.files[class.file], &program[field].name, accessor_name(program, &program[field]));
     let brace = class.end.saturating_sub(1);
     let margin = file.indentation(brace);
     let starts_line = file.line_start(brace) + margin.len() as u32 == brace;

@@ -187,6 +187,6 @@ impl Printer<'_> {
         if !self.needs.accessors.iter().any(is_same) {
             self.needs.accessors.insert(id);
         }
-        Ok(format!("{}()", accessor_name(field)))
+        Ok(format!("{}()", accessor_name(self.region.program, field)))
     }
 }

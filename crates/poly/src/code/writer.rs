@@ -228,7 +228,8 @@ impl<'a, 'p> Writer<'a, 'p> {
         let forced = self.settings.forces_threads.as_ref().map_or(String::new(), |forced| format!("{forced} || "));
         let mut clauses = format!(" if({forced}{})", placeholder(is_large));
         if let Some(limit) = &self.settings.thread_limit {
-            clauses += &format!(" num_threads(hl_max_threads() < ({limit}) ? hl_max_threads() : ({limit}))");
+            let all = self.region.program.prefix.apply("hl_max_threads()");
+            clauses += &format!(" num_threads({all} < ({limit}) ? {all} : ({limit}))");
             self.needs_omp = true;
         }
         clauses

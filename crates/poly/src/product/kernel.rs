@@ -25,9 +25,9 @@ pub struct Cells {
     pub panels: [VarId; 2],
 }
 
-fn named(spelling: &str, frame: &Frame) -> Type {
+fn named(writer: &Writer, usual: &str, frame: &Frame) -> Type {
     let size = (frame.product.sizes.lanes * frame.operands.element_bytes) as u64;
-    Type::Opaque(Arc::new(OpaqueType { spelling: spelling.into(), size: Some(size) }))
+    Type::Opaque(Arc::new(OpaqueType { spelling: writer.region.program.prefix.apply(usual), size: Some(size) }))
 }
 
 pub fn zero(ty: &Type) -> Expr {
@@ -39,11 +39,12 @@ pub fn vector_types(writer: &Writer, frame: &Frame) -> Vec<Stmt> {
     let (bytes, ty) = (frame.operands.element_bytes, &frame.operands.target.ty);
     let size = frame.product.sizes.lanes * bytes;
     let element = hotloop_ir::print::Printer::new(&writer.region).declarator(ty, "").unwrap_or_default();
+    let [vector, mask] = [VECTOR, MASK].map(|usual| writer.region.program.prefix.apply(usual));
     let mut lines =
-        format!("typedef {element} {VECTOR} __attribute__((vector_size({size}), aligned({bytes}), may_alias));");
+        format!("typedef {element} {vector} __attribute__((vector_size({size}), aligned({bytes}), may_alias));");
     if frame.operands.needs_masks() {
         lines += &format!(
-            "\ntypedef {} {MASK} __attribute__((vector_size({size})));",
+            "\ntypedef {} {mask} __attribute__((vector_size({size})));",
             if bytes == 4 { "int" } else { "long" }
         );
     }
@@ -105,7 +106,7 @@ fn replace(expr: &mut Expr, values: &[(Expr, Expr)]) {
 
 /// The updates of the whole tile over `steps`, with the tile in registers.
 pub fn vectors(writer: &mut Writer, frame: &Frame, cells: &Cells, steps: [&Index; 2]) -> Vec<Stmt> {
-    let (sizes, vector) = (frame.product.sizes, named(VECTOR, frame));
+    let (sizes, vector) = (frame.product.sizes, named(writer, VECTOR, frame));
     let length = |count: i128| Expr::int(count, Type::INT);
     let tile =
         writer.region.temporary("tile", vector.clone().array_of(length(sizes.vectors)).array_of(length(sizes.rows)));
@@ -151,7 +152,7 @@ pub fn vectors(writer: &mut Writer, frame: &Frame, cells: &Cells, steps: [&Index
                     values.push((operand.clone(), writer.region.read(var)));
                 }
             }
-            body.push(Stmt::assign(own, on_vectors(&update(frame), &values, &zeros, &named(MASK, frame))));
+            body.push(Stmt::assign(own, on_vectors(&update(frame), &values, &zeros, &named(writer, MASK, frame))));
             Stmt::new(StmtKind::Block(writer.region.label(), body))
         });
         [prefetches, updates].concat()

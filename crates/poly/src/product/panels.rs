@@ -116,7 +116,10 @@ fn allocate(writer: &mut Writer, out: &mut Vec<Stmt>, frame: &Frame, axis: usize
     let (mut start, mut count) = (writer.region.read(room), each.clone());
     if writer.is_in_threads {
         writer.needs_omp = true;
-        let call = |name: &str| binary(BinaryOp::Mul, each.clone(), writer.text(name, Type::INT).cast(Type::LONG));
+        let call = |usual: &str| {
+            let answer = writer.text(&writer.region.program.prefix.apply(usual), Type::INT);
+            binary(BinaryOp::Mul, each.clone(), answer.cast(Type::LONG))
+        };
         count = call("hl_max_threads()");
         let own = binary(BinaryOp::Offset, start, call("hl_thread_num()"));
         let own = writer.declare(out, &format!("own_{name}_room"), own);

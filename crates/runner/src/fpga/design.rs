@@ -41,7 +41,10 @@ impl Design<'_> {
     /// Every file of its folder, by its path there.
     pub fn folder(&self) -> Result<Vec<(PathBuf, BString)>> {
         let mut tree = self.base.edited(&self.sources.edits)?;
-        self.sources.headers.iter().for_each(|header| tree.add_beside(header.beside, header.name, header.text.clone()));
+        self.sources
+            .headers
+            .iter()
+            .for_each(|header| tree.add_beside(header.beside, &header.name, header.text.clone()));
         let project = Project {
             files: &tree.project_files(self.original),
             build: &tree.project_build(self.compiler, &[])?,

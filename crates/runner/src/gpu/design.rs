@@ -48,7 +48,7 @@ pub struct Design<'a> {
 /// `base` with the calls of the device, and their header.
 pub fn edited(base: &Tree, sources: &Sources) -> Result<Tree> {
     let mut tree = base.edited(&sources.edits)?;
-    sources.headers.iter().for_each(|header| tree.add_beside(header.beside, header.name, header.text.clone()));
+    sources.headers.iter().for_each(|header| tree.add_beside(header.beside, &header.name, header.text.clone()));
     Ok(tree)
 }
 

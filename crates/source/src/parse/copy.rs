@@ -56,7 +56,7 @@ pub(super) fn copy_unit<'u>(
         too_deep: None,
     };
     let top_level = unit.cursor().children();
-    let macros = copier.read_preprocessor(&top_level);
+    let (macros, definitions) = copier.read_preprocessor(&top_level);
     let extents = copier.model.pragmas.iter().filter(|pragma| pragma.assertion() == Some("extent"));
     copier.extents = extents.map(|pragma| pragma.span.before()).collect();
     let root = copier.add(NodeKind::Unit);
@@ -79,6 +79,7 @@ pub(super) fn copy_unit<'u>(
         files,
         language,
         macros,
+        definitions,
         expansions,
         is_reused: false,
         nodes: first_node..model.nodes.len() as u32,

@@ -12,16 +12,19 @@ use crate::pragma::one_line;
 use crate::{FileId, Pragma, Span};
 
 impl<'u> Copier<'_, 'u> {
-    /// Returns each macro's name, with whether it keeps one meaning.
-    pub(super) fn read_preprocessor(&mut self, top_level: &[Cursor<'u>]) -> HashMap<String, bool> {
-        let mut macros = HashMap::new();
+    /// Returns each macro's name, with whether it keeps one meaning, and where the user's are defined.
+    pub(super) fn read_preprocessor(
+        &mut self,
+        top_level: &[Cursor<'u>],
+    ) -> (HashMap<String, bool>, HashMap<String, Vec<Span>>) {
+        let (mut macros, mut definitions) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
         let mut making_pragmas = HashMap::from([("_Pragma".to_string(), String::new())]);
         for &cursor in top_level {
             if cursor.kind() == CXCursor_MacroDefinition {
                 macros.entry(cursor.name()).and_modify(|is_stable| *is_stable = false).or_insert(true);
-                if let Some(span) = self.plain_span(cursor.extent())
-                    && let Some(text) = self.pragma_made_by(span, &making_pragmas)
-                {
+                let Some(span) = self.plain_span(cursor.extent()) else { continue };
+                definitions.entry(cursor.name()).or_default().push(span);
+                if let Some(text) = self.pragma_made_by(span, &making_pragmas) {
                     making_pragmas.insert(cursor.name(), text);
                 }
             } else if cursor.kind() == CXCursor_MacroExpansion
@@ -36,7 +39,7 @@ impl<'u> Copier<'_, 'u> {
         for (file, id) in self.files.clone() {
             self.read_directives(file, id, &making_pragmas, &mut macros);
         }
-        macros
+        (macros, definitions)
     }
 
     fn plain_span(&self, extent: Extent<'u>) -> Option<Span> {

@@ -46,6 +46,11 @@ impl Parser<'_> {
             files: unit.files.iter().map(|id| moves.files[id]).collect(),
             language: unit.language,
             macros: unit.macros.clone(),
+            definitions: unit
+                .definitions
+                .iter()
+                .map(|(name, spans)| (name.clone(), spans.iter().map(|&span| moves.span(span)).collect()))
+                .collect(),
             expansions: unit.expansions.iter().map(|&span| moves.span(span)).collect(),
             is_reused: true,
             nodes: first_node..model.nodes.len() as u32,

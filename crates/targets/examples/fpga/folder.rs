@@ -32,7 +32,11 @@ pub fn write(
         texts.push((inside(&file.path), Some(file.bytes().as_bstr()), program.files.edited_text(whole, &edits)?));
     }
     for header in &sources.headers {
-        texts.push((inside(&program.files[header.beside].path).with_file_name(header.name), None, header.text.clone()));
+        texts.push((
+            inside(&program.files[header.beside].path).with_file_name(&header.name),
+            None,
+            header.text.clone(),
+        ));
     }
     let files: Vec<_> = texts
         .iter()

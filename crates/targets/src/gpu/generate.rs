@@ -91,7 +91,7 @@ pub fn generate(
 
     let launches: Vec<Launch> = offloads.iter().flat_map(launches).collect();
     let own = [
-        (INTERFACE, interface),
+        (INTERFACE, program.prefix.aliases(&interface) + &interface),
         ("hotloop_guard.h", support::GUARD_HEADER.into()),
         ("host.cpp", host),
         ("launch.h", launch_header(&launches, &vec![0; launches.len()])),

@@ -173,7 +173,7 @@ fn write(folder: &Path, name: &str, text: &str, model: Model, settings: &Setting
     let (file, original) = program.files.iter().next().unwrap();
     let whole = Span { file, start: 0, end: original.bytes().len() as u32 };
     fs::write(folder.join(name), program.files.edited_text(whole, &sources.edits).unwrap()).unwrap();
-    sources.headers.iter().for_each(|header| fs::write(folder.join(header.name), &header.text).unwrap());
+    sources.headers.iter().for_each(|header| fs::write(folder.join(&header.name), &header.text).unwrap());
     fs::create_dir(folder.join("gpu")).unwrap();
     sources.files.iter().for_each(|(name, text)| fs::write(folder.join("gpu").join(name), text).unwrap());
     (sources.launches, settings.fp == FpMode::Exact && offloads.iter().all(|offload| offload.is_exact))

@@ -124,7 +124,7 @@ fn write_variants(program: &Program, loops: &[Marked], folder: &Path, name: &str
     for text in apply_edits(&program.files, &[includes, edits].concat()).unwrap().values() {
         std::fs::write(folder.join(name), text).unwrap();
     }
-    headers.iter().for_each(|header| std::fs::write(folder.join(header.name), &header.text).unwrap());
+    headers.iter().for_each(|header| std::fs::write(folder.join(&header.name), &header.text).unwrap());
 }
 
 fn build(compiler: &str, source: &Path, flags: &[String], executable: &Path) {

@@ -163,7 +163,8 @@ pub(super) fn allocate(kernel: &mut Kernel, name: &str, count: &Expr, ty: &Type)
     // Half a copy lies unused after each, or a prefetcher that walks down its columns would take the next thread's lines.
     let spaced = make::apply(make::long(count.clone()), BinaryOp::Mul, make::int(3));
     let stride = make::apply(make::apply(spaced, BinaryOp::Div, make::int(2)), BinaryOp::Add, make::int(GAP));
-    let call = |kernel: &Kernel, function| make::text(&kernel.region, function, Type::INT);
+    let call =
+        |kernel: &Kernel, usual| make::text(&kernel.region, &kernel.region.program.prefix.apply(usual), Type::INT);
     let threads = kernel.thread_count.map_or("hl_max_threads()".into(), |count| count.to_string());
     let total = make::apply(stride.clone(), BinaryOp::Mul, call(kernel, &threads));
     let all = kernel.allocate(&format!("{name}_copies"), ty.clone(), total);

@@ -21,6 +21,8 @@ pub use buffers::{Copy, copy_buffers, limit_private_arrays, make_atomic, use_cop
 pub use threshold::{Threshold, threshold};
 pub use workspaces::{NO_WORKSPACE, last_counter, own_pointer, use_workspaces, workspaces};
 
+use hotloop_source::Prefix;
+
 use crate::kernel::{Facts, Kernel};
 use crate::make::{self, bind};
 use crate::vector::reduction_clauses;
@@ -50,9 +52,9 @@ pub struct Settings {
 }
 
 /// The number of threads, as a primary expression of C.
-pub fn team_size(limit: Option<&str>) -> String {
-    let all = "hl_max_threads()";
-    limit.map_or(all.into(), |limit| format!("({all} < ({limit}) ? {all} : ({limit}))"))
+pub fn team_size(prefix: &Prefix, limit: Option<&str>) -> String {
+    let all = prefix.apply("hl_max_threads()");
+    limit.map_or(all.clone(), |limit| format!("({all} < ({limit}) ? {all} : ({limit}))"))
 }
 
 pub fn clause(name: &str, vars: &[VarId]) -> String {
@@ -118,7 +120,7 @@ impl Team {
             team += &format!(" if({}{condition})", if kernel.is_shared_simd { "parallel: " } else { "" });
         }
         if let Some(limit) = &settings.thread_limit {
-            team += &format!(" num_threads{}", team_size(Some(limit)));
+            team += &format!(" num_threads{}", team_size(&kernel.region.program.prefix, Some(limit)));
         }
         team.extend(kernel.thread_count.map(|count| format!(" num_threads({count})")));
         let simd = if kernel.is_shared_simd { " simd" } else { "" };
@@ -138,12 +140,13 @@ impl Team {
         code.extend(kernel.thread_finish.clone());
         if !self.merge.is_empty() {
             let turn = kernel.region.temporary("turn", Type::INT);
+            let threads = kernel.region.program.prefix.apply("hl_num_threads()");
             let open = [Stmt::verbatim("#pragma omp ordered"), Stmt::verbatim("{")];
             let body = [open.into(), self.merge.clone(), vec![Stmt::verbatim("}")]].concat();
             code.extend([
                 Stmt::verbatim("/* Each thread adds its results in turn. */"),
                 Stmt::verbatim("#pragma omp for ordered schedule(static, 1) nowait"),
-                make::repeat(turn, make::text(&kernel.region, "hl_num_threads()", Type::INT), body),
+                make::repeat(turn, make::text(&kernel.region, &threads, Type::INT), body),
             ]);
         }
         code.push(Stmt::verbatim("}"));

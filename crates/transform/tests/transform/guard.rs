@@ -85,8 +85,9 @@ fn apart(written: Footprint, other: Footprint) -> Guard {
 fn check(guards: impl Fn(&mut Loop) -> Vec<Guard>, cases: &[(&str, bool)]) {
     let calls: String = cases.iter().map(|(arguments, _)| format!("printf(\"%d\", test({arguments}));")).collect();
     let source = PROGRAM.replace("CALLS", &calls);
-    let scratch = Scratch::with(&[("hotloop_guard.h", GUARD_HEADER), ("main.c", &source)]);
+    let scratch = Scratch::with(&[("main.c", &source)]);
     let program = scratch.lower("main.c", &["-std=c89"]);
+    scratch.write("hotloop_guard.h", GUARD_HEADER);
     let site = &program[LoopId(0)];
     let mut subject = Loop { region: Region::close(&program, LoopId(0), site.functions[0]).unwrap() };
     let guards = guards(&mut subject);

@@ -17,9 +17,9 @@ fn check(name: &str, start: &str, expected: &str) -> Scratch {
     let (edits, headers) = gather(&program, &[(LoopId(0), &support), (LoopId(0), &support)]);
     let edited = apply_edits(&program.files, &edits).unwrap().into_values().next().unwrap();
     assert_eq!(edited, format!("{expected}{FUNCTION}"));
-    assert_eq!(headers.iter().map(|header| header.name).collect::<Vec<_>>(), ["hotloop_guard.h"]);
+    assert_eq!(headers.iter().map(|header| &header.name).collect::<Vec<_>>(), ["hotloop_guard.h"]);
     scratch.write(name, edited);
-    scratch.write(headers[0].name, &headers[0].text);
+    scratch.write(&headers[0].name, &headers[0].text);
     scratch
 }
 

@@ -21,7 +21,8 @@ impl Decision<'_, '_, '_> {
     pub fn rehearsal(&self, accesses: &[usize]) -> Option<Vec<Stmt>> {
         let place = |&at: &usize| self.access(at).place.map(|place| (std::ptr::from_ref(place), self.access(at).size));
         let uses = accesses.iter().map(place).collect::<Option<_>>()?;
-        let mut slicer = Slicer { uses, needed: BTreeSet::new(), changed: &self.assigned };
+        let mut slicer =
+            Slicer { uses, prefix: &self.trace.whole.program.prefix, needed: BTreeSet::new(), changed: &self.assigned };
         let mut body = loop {
             let body = slicer.slice(&self.pass.source.body)?;
             let needed = &mentioned(&body) | &counters(&body);
@@ -59,6 +60,7 @@ impl Decision<'_, '_, '_> {
 struct Slicer<'s> {
     /// The size of each.
     uses: std::collections::HashMap<*const Place, i128>,
+    prefix: &'s hotloop_source::Prefix,
     needed: BTreeSet<VarId>,
     changed: &'s BTreeSet<VarId>,
 }
@@ -139,7 +141,7 @@ impl Slicer<'_> {
 
     fn note(&self, name: &str, place: &Place) -> Option<Stmt> {
         let args = vec![place.clone().address(), long(*self.uses.get(&std::ptr::from_ref(place))?)];
-        let callee = Callee::External { name: name.into(), is_plain: true, effects: Effects::Unknown };
+        let callee = Callee::External { name: self.prefix.apply(name), is_plain: true, effects: Effects::Unknown };
         Some(Stmt::new(StmtKind::Call(Call { result: None, callee, args })))
     }
 }

@@ -2,6 +2,7 @@
 
 mod databases;
 mod make;
+mod names;
 mod workloads;
 
 use std::collections::BTreeMap;

@@ -158,7 +158,7 @@ pub fn generate(offloads: &[Offload], model: Model) -> Result<Sources, String> {
     let callers: Vec<_> = offloads.iter().map(|it| (it.region.span, it.region.function)).collect();
     let (includes, headers) = support::include(program, INTERFACE, &interface, &callers);
     edits.splice(0..0, includes);
-    let own = [(INTERFACE.into(), interface), ("host.cpp".into(), host)];
+    let own = [(INTERFACE.into(), program.prefix.aliases(&interface) + &interface), ("host.cpp".into(), host)];
     Ok(Sources { edits, headers, files: own.into_iter().chain(runtime::files()).collect() })
 }
 

@@ -23,6 +23,9 @@ use super::{Offload, Subject};
 use crate::common::stand_ins::StandIns;
 use crate::common::text::{fitted, indented, listed};
 
+/// Those of `hotloop_fpga.h`.
+const NAMES: [&str; 4] = ["HL_NOTHING", "HL_THE_WORK", "HL_THE_WORK_TO_COMPARE", "hl_fpga_compare"];
+
 /// The error is a clause.
 pub fn call(offload: &Offload) -> Result<(Vec<Edit>, Needs), String> {
     let mut printer = Printer::new(&offload.region);
@@ -33,8 +36,9 @@ pub fn call(offload: &Offload) -> Result<(Vec<Edit>, Needs), String> {
         Subject::Loop(_) => error.0,
         Subject::Function(_) => error.0.replace("the loop", "the start of the function"),
     };
-    let call = listed(&format!("hl_fpga_{}", offload.kernel.name), &arguments.map_err(clause)?);
-    let left = printer.fresh_name("hl_left");
+    let hl = printer.prefix().apply("hl_");
+    let call = listed(&format!("{hl}fpga_{}", offload.kernel.name), &arguments.map_err(clause)?);
+    let left = printer.fresh_name(&format!("{hl}left"));
     let call = fitted(&format!("int {left} = {call};"));
     let comment = layout::comment(&[vec!["on the FPGA".into()], offload.steps.clone()].concat());
     let edits = match offload.subject {
@@ -60,9 +64,9 @@ fn around_loop(
     let start = written.pragmas.iter().map(|it| it.start).fold(written.span.start, u32::min);
     let span = Span { start, ..written.span };
     let StandIns { declarations, after_loop, after_call, .. } = stand_ins;
-    let work = format!("if ({left} != HL_NOTHING) {{\n\t{}\n{after_loop}}}\n", layout::ORIGINAL);
-    let lines =
-        format!("{declarations}{call}{work}if ({left} == HL_THE_WORK_TO_COMPARE)\n\thl_fpga_compare();\n{after_call}");
+    let [nothing, _, to_compare, compare] = NAMES.map(|usual| program.prefix.apply(usual));
+    let work = format!("if ({left} != {nothing}) {{\n\t{}\n{after_loop}}}\n", layout::ORIGINAL);
+    let lines = format!("{declarations}{call}{work}if ({left} == {to_compare})\n\t{compare}();\n{after_call}");
     let original = program.files.text(span);
     vec![Edit::new(
         span,
@@ -93,23 +97,25 @@ fn ahead_of_body(
     }));
     let (callee, ahead) = own_name(program, function, at)?;
     let again = listed(&format!("{callee}{}", template_arguments(program, function)?), &params);
+    let [_, the_work, to_compare, compare] = NAMES.map(|usual| program.prefix.apply(usual));
+    let hl = program.prefix.apply("hl_");
     let (declaration, work) = match (&result, &function.result, language) {
         (None, ..) => (String::new(), again),
         // A class need have no default constructor, and no assignment.
         (Some(name), Type::Record(_), Language::Cpp(_)) => (
             format!(
-                "typedef __typeof__({again}) hl_type;\n\
-                 char hl_room[sizeof(hl_type)] __attribute__((aligned(__alignof__(hl_type))));\n\
-                 hl_type &{name} = *(hl_type *)(void *)hl_room;\n"
+                "typedef __typeof__({again}) {hl}type;\n\
+                 char {hl}room[sizeof({hl}type)] __attribute__((aligned(__alignof__({hl}type))));\n\
+                 {hl}type &{name} = *({hl}type *)(void *){hl}room;\n"
             ),
-            format!("__builtin_memcpy(hl_room, &static_cast<const hl_type &>({again}), sizeof hl_room)"),
+            format!("__builtin_memcpy({hl}room, &static_cast<const {hl}type &>({again}), sizeof {hl}room)"),
         ),
         (Some(name), ..) => (format!("__typeof__({again}) {name};\n"), format!("{name} = {again}")),
     };
     // The arguments last to the end of the expression.
-    let check = format!("if ({left} == HL_THE_WORK_TO_COMPARE)\n\t{work}, hl_fpga_compare();\n");
+    let check = format!("if ({left} == {to_compare})\n\t{work}, {compare}();\n");
     let value = result.map_or(String::new(), |name| format!(" {name}"));
-    let lines = format!("{declaration}{call}{check}if ({left} != HL_THE_WORK)\n\treturn{value};\n");
+    let lines = format!("{declaration}{call}{check}if ({left} != {the_work})\n\treturn{value};\n");
     // C89 wants declarations at the start of a block.
     let is_old = matches!(language, Language::C(year) if year < 1999);
     let lines = format!("{comment}{{\n{}}}\n{}", indented(&fitted(&lines)), if is_old { "{" } else { "" });
@@ -141,9 +147,10 @@ fn own_name(program: &Program, function: &Function, at: Span) -> Result<(String,
             let last = code_tokens(text, 0).take_while(|it| it.text != b"{").last().filter(|it| it.text == b")");
             let head = &text[..last.ok_or(format!("its variable `{name}` hides its name"))?.range.end];
             let newline = program.files[at.file].newline();
-            let alias = format!(";{newline}static __typeof__({name}) *const hl_own_{name} = {name};{newline}");
+            let own = program.prefix.apply("hl_own_") + name;
+            let alias = format!(";{newline}static __typeof__({name}) *const {own} = {name};{newline}");
             let start = Span { end: before.start, ..before };
-            Ok((format!("hl_own_{name}"), Some(Edit::new(start, bstr::concat([head, alias.as_bytes()])))))
+            Ok((own, Some(Edit::new(start, bstr::concat([head, alias.as_bytes()])))))
         }
         // A method's class is named, or the call would go to an override.
         _ => match class_of(&function.qualifier) {

@@ -28,9 +28,11 @@ pub fn call(offload: &Offload) -> Result<(Edit, Needs), String> {
     let arguments: Vec<String> = arguments.collect::<Result<_, _>>().map_err(|error| error.0)?;
     let StandIns { declarations, after_loop, after_call, .. } = stand_ins;
     let prelude = declarations + &prelude;
-    let call = listed(&format!("hl_{}", unit.name), &arguments);
+    let hl = program.prefix.apply("hl_");
+    let call = listed(&format!("{hl}{}", unit.name), &arguments);
     let call = fitted(&format!("if (!{call}) {{"));
-    let mut lines = format!("{prelude}{call}\t{}\n{after_loop}\thl_gpu_compare();\n}}\n{after_call}", layout::ORIGINAL);
+    let mut lines =
+        format!("{prelude}{call}\t{}\n{after_loop}\t{hl}gpu_compare();\n}}\n{after_call}", layout::ORIGINAL);
     if !prelude.is_empty() || !layout::is_in_a_block(program, region.site) {
         lines = format!("{{\n{}}}\n", indented(&lines));
     }

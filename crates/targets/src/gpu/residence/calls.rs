@@ -64,7 +64,7 @@ impl Calls {
         }
         let mut edits = pending.edits();
         for ((_, part), (mask, stores)) in self.inside {
-            edits.extend(part.edits(survey.model, &named(mask, macros), stores));
+            edits.extend(part.edits(survey.model, &survey.program.prefix, &named(mask, macros), stores));
         }
         (edits, callers)
     }
@@ -77,6 +77,7 @@ fn named(mask: Mask, macros: &[String]) -> String {
 
 fn code(survey: &Survey, spot: Spot, calls: &BTreeMap<Call, Mask>, macros: &[String]) -> Vec<(Position, Vec<String>)> {
     let (own, files) = (statement(survey, spot), &survey.program.files);
+    let hl = survey.program.prefix.apply("hl_");
     let mut parts = [Position::Before, Position::Begin, Position::After].map(|position| (position, Vec::new()));
     for (&call, &mask) in calls {
         let written = if call == Call::Reads { calls.get(&Call::Writes).copied().unwrap_or(0) } else { 0 };
@@ -93,13 +94,13 @@ fn code(survey: &Survey, spot: Spot, calls: &BTreeMap<Call, Mask>, macros: &[Str
                 let unit = indentation_unit(files.text(own.span), files[own.span.file].indentation(own.span.start));
                 let unit = String::from_utf8_lossy(unit);
                 parts[0].1.push("try {".into());
-                parts[2].1.push(format!("}} catch (...) {{\n{unit}hl_gpu_release({data});\n{unit}throw;\n}}"));
+                parts[2].1.push(format!("}} catch (...) {{\n{unit}{hl}gpu_release({data});\n{unit}throw;\n}}"));
                 continue;
             }
         };
-        let line = format!("hl_gpu_{verb}({data})");
+        let line = format!("{hl}gpu_{verb}({data})");
         parts[part].1.push(match is_among_declarations(survey, spot, parts[part].0) {
-            true => format!("int hl_{verb}_{} __attribute__((unused)) = ({line}, 0);", spot.statement),
+            true => format!("int {hl}{verb}_{} __attribute__((unused)) = ({line}, 0);", spot.statement),
             false => format!("{line};"),
         });
     }

@@ -104,7 +104,8 @@ impl<'a> Groups<'a> {
     pub fn macros(&self) -> Vec<String> {
         let mut macros = Vec::new();
         for group in &self.list {
-            let stem = format!("HL_DATA_{}", last_word(self.pointers[group.pointers[0]].name).to_ascii_uppercase());
+            let name = last_word(self.pointers[group.pointers[0]].name).to_ascii_uppercase();
+            let stem = self.whole.program.prefix.apply("HL_DATA_") + &name;
             let is_row = Node::Expr(self.pointers[group.pointers[0]].value)
                 .any(&mut |node| matches!(node, Node::Expr(Expr { kind: ExprKind::Binary(BinaryOp::Offset, ..), .. })));
             let stem = if is_row { stem + "_ROWS" } else { stem };

@@ -1,6 +1,6 @@
 //! The code that can use a part of kept data and leave the rest on the device: one element, or a copy or fill.
 
-use hotloop_source::{Edit, Model, NodeId, NodeKind, Span, TypeId, TypeKind, lex};
+use hotloop_source::{Edit, Model, NodeId, NodeKind, Prefix, Span, TypeId, TypeKind, lex};
 
 /// Their methods below take no number by reference, as those of a map do.
 const CONTAINERS: &[&str] = &["vector", "array", "span", "unique_ptr", "__normal_iterator"];
@@ -32,9 +32,10 @@ impl Part {
     }
 
     /// `data` names the groups.
-    pub fn edits(self, model: &Model, data: &str, stores: bool) -> Vec<Edit> {
+    pub fn edits(self, model: &Model, prefix: &Prefix, data: &str, stores: bool) -> Vec<Edit> {
         // It must not run into a keyword, as in `return*p`.
-        let word = |span: Span, text: String| {
+        let word = |span: Span, usual: String| {
+            let text = prefix.apply(&usual);
             let before = model.files()[span.file].bytes()[..span.start as usize].last();
             Edit::new(span, if before.is_some_and(u8::is_ascii_alphabetic) { format!(" {text}") } else { text })
         };

@@ -105,7 +105,7 @@ impl Trial<'_> {
             return shapes;
         };
         std::fs::write(folder.join(name), text).unwrap();
-        headers.iter().for_each(|header| std::fs::write(folder.join(header.name), &header.text).unwrap());
+        headers.iter().for_each(|header| std::fs::write(folder.join(&header.name), &header.text).unwrap());
         flags.extend(self.tuning.split(' ').map(String::from));
         build(if name.ends_with(".c") { "gcc" } else { "g++" }, &folder.join(name), &flags, &folder.join("program"));
         for arguments in self.runs {
