@@ -17,8 +17,9 @@ int main(void) {
 }
 "#;
 
-/// Its large terms cancel only in the written order, and otherwise swallow small ones.
+/// Its large terms cancel only in the written order, and otherwise swallow small ones. Some names are also the runtime's.
 const CANCELLING: &[u8] = br#"#include <stdio.h>
+int hl_fpga_compare, HL_THE_WORK;
 float total(const float *terms, int count) {
     float sum = 0;
     for (int i = 0; i < count; i++) sum += terms[i];

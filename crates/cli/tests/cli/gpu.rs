@@ -2,8 +2,9 @@ use std::process::Command;
 
 use crate::{Folder, Ran, assert_mentions};
 
+/// Some of its names are also the runtime's.
 const PROGRAM: &[u8] = br#"#include <stdio.h>
-static double a[600];
+static double a[600]; int hl_gpu_compare, hl_gpu_data, HL_DATA_A;
 int main(void) {
     for (int i = 0; i < 600; i++) a[i] = i / 3.0;
     for (int i = 0; i < 600; i += 20)
