@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias, Union, Unpack
 
-from . import _native
+from . import _native, source
 from ._native import Model, Steps
 from .context import Context, _in_context
 from .errors import OverBudget
@@ -145,8 +145,14 @@ class Flow:
         return self._steps.outline().rstrip() or "Flow()"
 
 
-def optimize(model: Model, workload: WorkloadLike = (), **options: Any) -> Result:
-    """`hotloop optimize`: runs the built-in flow, with the options of `Flow.run`."""
+def optimize(model: Model | None = None, workload: WorkloadLike = (), **options: Any) -> Result:
+    """`hotloop optimize`: runs the built-in flow, with the options of `Flow.run`.
+
+    Without a model it makes one, of `build_dir`, `build`, `run`, `program`, `config`, `flags` and `fp`.
+    """
+    if model is None:
+        names = options.keys() & {"build_dir", "build", "run", "program", "config", "flags", "fp"}
+        model = source.model(**{name: options.pop(name) for name in names})
     return Flow.builtin().run(model, workload, **options)
 
 

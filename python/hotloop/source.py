@@ -29,16 +29,31 @@ def model(
     flags: Words = (),
     fp: Literal["exact", "reorder", "fast"] = "reorder",
     store: StrPath | None = None,
+    build_dir: StrPath | None = None,
+    build: str | None = None,
+    run: str | None = None,
+    program: StrPath | None = None,
+    config: StrPath | None = None,
 ) -> Model:
     """Parses a program's C, C++ and OpenCL C (`.cl`) files, with the user's headers that they include.
 
     `flags` are a compiler's and a linker's, and follow `-O3 -march=native`. `fp` says how far rewrites and checks let
     floating-point results move. With `store`, every version is kept in that folder, as by `Model.save`.
+
+    Without sources, the program is that of `build_dir` (the command's `-p`), of the shell line `build`, or of the file
+    `config`, by default `hotloop.toml`. `flags` then follow its own, and `program` picks one of several. Flows run it
+    by the line `run`, or else on the file's workloads.
     """
     paths = [path for each in sources for path in ([each] if isinstance(each, str | os.PathLike) else each)]
-    if not paths:
-        raise ValueError("give at least one source file")
-    parsed = Model._read(paths, [*DEFAULT_FLAGS, *_words(flags)], fp)
+    described = {"build_dir": build_dir, "build": build, "run": run, "program": program, "config": config}
+    if paths and any(value is not None for value in described.values()):
+        raise ValueError(f"{', '.join(described)} are given in the place of sources")
+    if build is not None and build_dir is not None:
+        raise ValueError("give only one of `build_dir` and `build`")
+    if paths:
+        parsed = Model._read(paths, [*DEFAULT_FLAGS, *_words(flags)], fp)
+    else:
+        parsed = Model._read_build({**described, "flags": _words(flags), "fp": fp})
     if store is not None:
         parsed.save(store)
     return parsed

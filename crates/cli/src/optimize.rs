@@ -3,13 +3,12 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::rc::Rc;
-use std::sync::Arc;
 use std::time::Duration;
 
 use hotloop_flow::fpga::Goals;
 use hotloop_flow::{Event, Listener, Options, Outcome, Target};
-use hotloop_project::config::{Config, Usage};
-use hotloop_project::{Build, RunLine};
+use hotloop_project::RunLine;
+use hotloop_project::config::Usage;
 use hotloop_report::Progress;
 use hotloop_targets::devices::Device;
 use hotloop_targets::fpga;
@@ -178,41 +177,17 @@ impl Run {
         self.execution.execution().map(drop).map_err(conflict)
     }
 
-    /// A run among the arguments takes the place of the file's workloads.
-    fn usages(&self, config: &Config) -> Vec<Usage> {
-        let with_args = RunLine { args: self.args.clone(), ..config.common.run.clone().unwrap_or_default() };
-        let run = self.run.clone().or((!self.args.is_empty()).then_some(with_args));
-        let listed =
-            if run.is_some() || config.workloads.is_empty() { &[Usage::default()] } else { &config.workloads[..] };
-        let given = Usage { run, stdin: self.stdin.clone(), inputs: self.inputs.clone(), ..Usage::default() };
-        listed.iter().map(|usage| given.clone().over(&usage.clone().over(&config.common))).collect()
-    }
-
     /// The options that say what the program is, and how it is run.
     fn program(&self, listener: &Listener) -> Result<Options, Failure> {
-        let config = self.sources.config()?;
-        let (usages, (mut flags, link_flags)) = (self.usages(&config), self.sources.flags(&config));
-        let (mut sources, mut compiler, mut project) = (without_headers(config.sources), self.cc.clone(), None);
+        let mut config = self.sources.config()?;
+        config.sources = without_headers(config.sources);
+        let given =
+            Usage { run: self.run.clone(), stdin: self.stdin.clone(), inputs: self.inputs.clone(), ..Usage::default() };
+        let (usages, (flags, link_flags)) = (config.usages(given, &self.args), self.sources.flags(&config));
         usages.iter().find_map(advice::for_launcher).into_iter().for_each(|note| listener(Event::Note(note)));
-        if let Some(origin) = &config.origin {
-            listener(Event::Task("learn the build".into()));
-            let build = Build::learn(origin)?;
-            let named = Vec::from_iter(usages.iter().filter_map(Usage::program));
-            let name = config.program.as_deref().map_or_else(|| build.only_one_of(&named), |name| Ok(Some(name)))?;
-            let mut own = build.program(name)?;
-            flags.splice(..0, own.settings.flags.clone());
-            own.notes.extend(own.lack_of_optimisation(&flags));
-            // The summary comes too late for a search that should not be waited for, and never after a failed link.
-            own.notes.iter().for_each(|note| listener(Event::Note(note.clone())));
-            (sources, compiler) = (own.sources.clone(), compiler.or(Some(own.compiler.clone())));
-            project = Some(Arc::new(own));
-        }
-        let here = hotloop_runner::paths::current_folder()?;
-        let workloads = usages.into_iter().map(|usage| usage.workload(&here));
-        let workloads = workloads.map(|it| project.iter().fold(it, |it, project| project.place.settle(it))).collect();
-        let tolerance = self.tolerance.or(config.tolerance);
-        Ok(Options { sources, flags, link_flags, compiler, project, tolerance, ..Options::default() }
-            .with_workloads(workloads))
+        let (compiler, tolerance) = (self.cc.clone(), self.tolerance);
+        let options = Options { flags, link_flags, compiler, tolerance, ..Options::default() };
+        Ok(options.with_program(&config, &usages, listener)?.with_usages(usages)?)
     }
 
     /// Runs `flow` with the options that `complete` makes of these, and reports its result.

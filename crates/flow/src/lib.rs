@@ -18,6 +18,7 @@ mod proposal;
 mod publish;
 mod result;
 pub mod serve;
+mod setup;
 mod source;
 mod trials;
 
@@ -64,7 +65,8 @@ pub fn optimize(options: &Options, listener: Listener) -> Result<Outcome, Error>
     run(&builtin_flow(), read(options, &listener)?, options, listener)
 }
 
-fn read(options: &Options, listener: &Listener) -> Result<Arc<Source>, Error> {
+/// Parses the program that `options` name.
+pub fn read(options: &Options, listener: &Listener) -> Result<Arc<Source>, Error> {
     listener(Event::Task("parse".into()));
     let flags = [&options.flags[..], &options.link_flags].concat();
     match &options.project {

@@ -126,7 +126,7 @@ impl Options {
     }
 
     /// The first of `workloads` is tuned on.
-    pub fn with_workloads(self, workloads: Vec<Workload>) -> Options {
+    pub(crate) fn with_workloads(self, workloads: Vec<Workload>) -> Options {
         let mut all = workloads.into_iter();
         let Workload { args, stdin, inputs, environment, folder, outputs, check, .. } = all.next().unwrap_or_default();
         Options {

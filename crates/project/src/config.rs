@@ -89,6 +89,15 @@ impl Config {
         Config::parse(&Description { path, text }).map_err(|error| Error::Refused(error.0))
     }
 
+    /// Its workloads, under what the user has `given` beside it. A run there, or else `args`, takes their place.
+    pub fn usages(&self, mut given: Usage, args: &[OsString]) -> Vec<Usage> {
+        let with_args = RunLine { args: args.into(), ..self.common.run.clone().unwrap_or_default() };
+        given.run = given.run.or((!args.is_empty()).then_some(with_args));
+        let listed =
+            if given.run.is_some() || self.workloads.is_empty() { &[Usage::default()] } else { &self.workloads[..] };
+        listed.iter().map(|usage| given.clone().over(&usage.clone().over(&self.common))).collect()
+    }
+
     fn parse(file: &Description) -> Result<Config, DeviceError> {
         file.check_format(&file.fields::<Heading>()?.format)?;
         let top: Top = file.fields()?;

@@ -17,6 +17,7 @@ use crate::background::{Load, background};
 use crate::errors::{HotloopError, Raised};
 use crate::fpga::Goals;
 use crate::model::Model;
+use crate::setup::first_workload;
 use crate::tasks::{RUN, Run, call};
 use crate::workbench::{Workload, duration};
 
@@ -158,19 +159,27 @@ impl Steps {
         let policy = policy.checked().map_err(PyValueError::new_err)?;
         let target = target.parse().map_err(PyValueError::new_err)?;
         let (budget, fpga) = (duration(budget)?, goals.get().0);
+        let (program, workload) = match &model.workbench.setup {
+            Some(setup) => {
+                let program = setup.options(given)?;
+                let first = first_workload(py, &program)?;
+                (program, first)
+            }
+            None => (given.options(), workload),
+        };
         let options = Options {
-            compiler,
+            compiler: compiler.or(program.compiler.clone()),
             functions,
             target,
             devices,
             models,
             policy,
             fpga,
-            tolerance,
+            tolerance: tolerance.or(program.tolerance),
             budget,
             output,
             execution: execution.settle(py)?,
-            ..given.options()
+            ..program
         };
         let run = Run {
             model: Py::new(py, Model::at(source.clone(), model.workbench.clone(), false))?,

@@ -10,6 +10,7 @@ mod model;
 mod node;
 mod poly;
 mod rewrites;
+mod setup;
 mod table;
 mod tasks;
 mod tools;

@@ -13,6 +13,7 @@ use pyo3::prelude::*;
 use crate::background::{Load, background};
 use crate::errors::{EditError, Raised, StaleNodeError, VersionError};
 use crate::node::{Code, Node};
+use crate::setup::Request;
 use crate::table::Table;
 use crate::workbench::Workbench;
 
@@ -81,12 +82,22 @@ impl Model {
     fn _read(py: Python, sources: Vec<PathBuf>, flags: Vec<String>, fp: &str) -> PyResult<Model> {
         let fp = fp.parse().map_err(PyValueError::new_err)?;
         let source = background(py, Load::Computes, move || Ok(Source::read(&sources, flags, fp)?))?;
-        Ok(Model::at(source, Workbench::new(py)?, true))
+        Ok(Model::at(source, Workbench::new(py, None)?, true))
+    }
+
+    #[staticmethod]
+    fn _read_build(py: Python, request: Request) -> PyResult<Model> {
+        let (source, setup) = background(py, Load::Runs, move || request.read())?;
+        Ok(Model::at(source, Workbench::new(py, Some(setup))?, true))
     }
 
     #[staticmethod]
     fn _load(py: Python, store: PathBuf) -> PyResult<Model> {
-        Ok(Model::at(background(py, Load::Computes, move || Ok(Source::load(&store)?))?, Workbench::new(py)?, true))
+        Ok(Model::at(
+            background(py, Load::Computes, move || Ok(Source::load(&store)?))?,
+            Workbench::new(py, None)?,
+            true,
+        ))
     }
 
     /// The number of the current version. The original is 0.

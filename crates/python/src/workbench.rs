@@ -13,6 +13,7 @@ use pyo3::prelude::*;
 use tempfile::TempDir;
 
 use crate::errors::Raised;
+use crate::setup::Setup;
 
 /// Keeps sums and multiples of times from overflowing.
 const LONGEST_SECONDS: f64 = 3e7;
@@ -21,6 +22,7 @@ pub struct Workbench {
     /// Python removes it at exit, when objects that are still alive are not dropped.
     scratch: PathBuf,
     builder: OnceLock<Result<(Builder, TempDir), Error>>,
+    pub setup: Option<Setup>,
 }
 
 pub fn duration(seconds: f64) -> PyResult<Duration> {
@@ -75,9 +77,9 @@ pub struct Stage {
 }
 
 impl Workbench {
-    pub fn new(py: Python) -> PyResult<Arc<Workbench>> {
+    pub fn new(py: Python, setup: Option<Setup>) -> PyResult<Arc<Workbench>> {
         let scratch = py.import("hotloop._scratch")?.call_method0("folder")?.extract()?;
-        Ok(Arc::new(Workbench { scratch, builder: OnceLock::new() }))
+        Ok(Arc::new(Workbench { scratch, builder: OnceLock::new(), setup }))
     }
 
     fn folder(&self) -> Result<TempDir, Error> {
@@ -104,7 +106,7 @@ impl Build {
         workbench: Arc<Workbench>,
         Toolchain(compiler, flags): &Toolchain,
     ) -> Result<Build, Raised> {
-        let compiler = match compiler {
+        let compiler = match compiler.as_ref().or(workbench.setup.as_ref().and_then(Setup::compiler)) {
             Some(name) => Compiler::choose(name)?,
             None => Compiler::find_all()?.swap_remove(0),
         };
