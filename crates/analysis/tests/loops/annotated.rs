@@ -126,3 +126,21 @@ macro_rules! cases {
 }
 
 cases!(affine "c", flat "c", pointers "c", privates "c", reductions "c", exact "c", control "c", nests "c", scratch "c", sweeps "c", classes "cpp");
+
+#[test]
+fn the_advice_for_a_histogram_behind_a_conditional_pointer_works() {
+    let facts = |bins: &str| {
+        let text = format!(
+            "struct state {{ double *bins; }};
+             void f(int n, int *key, float *x, struct state *s, double *copy) {{
+                 for (int i = 0; i < n; i++) {{ float d = x[i] - x[key[i]]; if (d > 1) continue; {bins}[i] += d; {bins}[key[i]] -= d; }}
+             }}"
+        );
+        let program = hotloop_ir::lower_text("a.c", &text).unwrap();
+        let facts = Analyzer::new(&program, FpMode::Reorder).analyze(program.loop_ids().next().unwrap());
+        (facts.verdict, facts.advice)
+    };
+    let advice = facts("s->bins").1.unwrap();
+    assert!(advice.contains("`s->bins`") && advice.contains("copy it to a variable"), "{advice}");
+    assert_eq!(facts("copy"), (Verdict::Parallel, None));
+}

@@ -88,6 +88,15 @@ impl Decision<'_, '_, '_> {
         true
     }
 
+    /// The name of an array that would be a histogram if its address could be had before the loop.
+    pub fn unreachable_histogram(&self, write: usize) -> Option<String> {
+        let access = self.access(write);
+        let walk = || self.walk(&[&access.base.into()], access.scope, Default::default());
+        let is_hidden = access.update.is_some() && walk().and_then(|walk| self.as_tests(&walk)).is_none();
+        let combine = is_hidden.then(|| self.combination(&self.buffer_uses(write)?)).flatten();
+        matches!(combine, Some(Combine::Reduce(_))).then(|| self.name(access))
+    }
+
     fn adopt(&mut self, sized: Sized) -> Buffer {
         sized.tests.into_iter().for_each(|test| self.add_test(test));
         self.assume_extent(sized.assertion, &sized.buffer.name);

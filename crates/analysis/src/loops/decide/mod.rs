@@ -235,7 +235,16 @@ impl<'d, 'a, 'p> Decision<'d, 'a, 'p> {
             self.uncopyable.insert(array);
         }
         let is_settled = is_copied || self.guard_parameters(a, b, &meeting) || self.guard_distinct_elements(write);
-        if is_settled { Ok(()) } else { Err(self.blame(a, b, &meeting)) }
+        if is_settled {
+            return Ok(());
+        }
+        let refusal = self.blame(a, b, &meeting);
+        Err(match self.unreachable_histogram(write) {
+            Some(name) => refusal.advise(format!(
+                "The loop only accumulates into `{name}`, but may never load that pointer: copy it to a variable before the loop."
+            )),
+            None => refusal,
+        })
     }
 
     fn privatize_under_guards(&mut self, write: usize) -> bool {
