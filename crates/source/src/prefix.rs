@@ -90,7 +90,7 @@ impl Prefix {
 /// The identifiers of a file that start with `hl` or `HL`, whichever `#if` they are under.
 #[derive(Default)]
 struct Names<'t> {
-    /// In hotloop's headers, whose text may also stand in a file of the user's.
+    /// In hotloop's headers, whose text may also stand in a file of the user's, and the accessors that it has added.
     generated: BTreeSet<&'t [u8]>,
     other: BTreeSet<&'t [u8]>,
 }
@@ -101,11 +101,19 @@ impl Names<'_> {
         let mut names = Names::default();
         for word in identifiers(text) {
             let is_generated = headers.iter().any(|header| header.contains(&word.start))
-                || text[..word.start].ends_with(OPENMP_TEST.as_bytes());
+                || text[..word.start].ends_with(OPENMP_TEST.as_bytes())
+                || is_accessor(text, &word);
             if is_generated { &mut names.generated } else { &mut names.other }.insert(&text[word]);
         }
         names
     }
+}
+
+/// Whether `word` is declared as in `__typeof__(data) &hl_data()`.
+fn is_accessor(text: &[u8], word: &Range<usize>) -> bool {
+    let Some(before) = text[..word.start].strip_suffix(b" &") else { return false };
+    let line = &before[before.rfind_byteset("\r\n").map_or(0, |at| at + 1)..];
+    line.trim_ascii_start().starts_with(b"__typeof__(") && text[word.end..].starts_with(b"()")
 }
 
 /// Where the include guard that follows `start` ends.

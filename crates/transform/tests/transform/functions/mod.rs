@@ -196,7 +196,7 @@ fn support_code_comes_once_over_several_versions() {
             parallelize(subject, node.unwrap(), None, None).unwrap()
         });
     }
-    assert_eq!(["#define HL_GUARD_H", "&hl_data()"].map(|it| text.find_iter(it).count()), [1, 2], "{text}");
+    assert_eq!(["#define HL_GUARD_H", "&hl_data()", "hl2_"].map(|it| text.find_iter(it).count()), [1, 2, 0], "{text}");
     assert_eq!(project.output(""), expected);
 }
 
