@@ -20,3 +20,6 @@ static void show(const char *name, const double *data, int count) {
     for (i = 0; i < count; i += 1 + i / 400)
         printf("%s %d %#.17g\n", name, i, data[i]);
 }
+
+/* Generated code must keep clear of these. */
+enum { hl_apart, hl_max_threads, hl_read, hl_exp, hl_vector, HL_RANGE };
