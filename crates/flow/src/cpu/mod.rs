@@ -206,7 +206,7 @@ impl<'p> Session<'p> {
     /// `evidence` is a clause that says what went wrong.
     fn forbid_contraction(&mut self, evidence: &str) {
         self.notes.push(format!(
-            "The program is sensitive to rounding, so it is built with -ffp-contract=off, and gives the results of the \
+            "The program seems sensitive to rounding, so it is built with -ffp-contract=off, and gives the results of the \
              original built that way. Without that flag, {evidence}."
         ));
         self.is_contracted = false;
