@@ -158,6 +158,11 @@ impl Type {
         matches!(self, Type::Int(_))
     }
 
+    /// A sum or product in such a type may wrap, but GCC takes that of an OpenMP reduction not to.
+    pub fn is_narrow_signed(&self) -> bool {
+        matches!(self, Type::Int(int) if int.signed && int.bits() < 32)
+    }
+
     pub fn is_pointer(&self) -> bool {
         matches!(self, Type::Pointer(_))
     }

@@ -237,6 +237,7 @@ pub fn combine(op: ReductionOp, total: Place, part: Expr) -> Stmt {
 /// OpenMP's name for a reduction that its clause computes just as the loop does.
 pub fn clause_operator(op: ReductionOp, ty: &Type) -> Option<&'static str> {
     Some(match op {
+        ReductionOp::Sum | ReductionOp::Product if ty.is_narrow_signed() => return None,
         ReductionOp::Sum => "+",
         ReductionOp::Product => "*",
         ReductionOp::Min | ReductionOp::Max if ty.is_float() => return None,

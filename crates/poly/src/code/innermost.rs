@@ -16,6 +16,7 @@ use super::Writer;
 use super::loops::{For, Node};
 use super::nest::Header;
 use crate::index::{Atom, Condition, Index};
+use crate::product::zero;
 use crate::scop::{Access, Accumulation, Statement};
 use crate::tree::Kind;
 
@@ -37,6 +38,13 @@ impl Element<'_> {
         self.uses.iter().filter(|(_, access)| access.is_write).count()
     }
 
+    /// Its old value is never read, and so may be indeterminate.
+    fn is_overwritten(&self) -> bool {
+        let is_sure = |access: &Access| access.is_write && access.is_certain && access.when == Condition::ALWAYS;
+        let stored = self.uses.iter().find(|(_, access)| is_sure(access));
+        stored.is_some_and(|(first, _)| self.uses.iter().all(|(at, access)| access.is_write || at > first))
+    }
+
     fn may_be(&self, other: &Element) -> bool {
         let differs = |(a, b): (&Index, &Index)| (a - b).as_constant().is_some_and(|distance| distance != 0);
         self.array == other.array && !self.subscripts.iter().zip(&other.subscripts).any(differs)
@@ -49,6 +57,7 @@ impl Element<'_> {
             instances[*at].statement.accumulation == Some(kind) && instances[*at].statement.is_target(access)
         };
         self.uses.iter().all(accumulates).then_some(match kind {
+            Accumulation::Sum if self.uses[0].1.place.ty.is_narrow_signed() => return None,
             Accumulation::Sum => "+",
             Accumulation::Min => "min",
             Accumulation::Max => "max",
@@ -121,7 +130,8 @@ impl Writer<'_, '_> {
             let point: Vec<Index> = instances[first].point.iter().map(|value| value.substitute(&outside)).collect();
             let place = self.place_at(&access.place, instances[first].statement, &point);
             let name = format!("{}_kept", scop.arrays[element.array].name);
-            let var = self.declare(if is_fixed { &mut before } else { &mut start }, &name, place.clone().load());
+            let value = if element.is_overwritten() { zero(&place.ty) } else { place.clone().load() };
+            let var = self.declare(if is_fixed { &mut before } else { &mut start }, &name, value);
             if is_written {
                 (if is_fixed { &mut after } else { &mut finish }).push(Stmt::assign(place, self.region.read(var)));
             }

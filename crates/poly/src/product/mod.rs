@@ -9,6 +9,8 @@ mod panels;
 mod region;
 mod tiles;
 
+pub(crate) use kernel::zero;
+
 pub use operands::Operands;
 pub use panels::write;
 pub use region::Extent;

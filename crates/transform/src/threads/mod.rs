@@ -88,6 +88,7 @@ impl Team {
         };
         for (part, op) in facts.reductions.iter().filter(|(part, op)| make::clause_operator(*op, &part.ty).is_none()) {
             let total = total(self, part);
+            self.before.extend(make::identity(*op, &part.ty).map(|start| Stmt::assign(part.clone(), start)));
             self.merge.push(make::combine(*op, total, part.clone().load()));
         }
         for selection in &facts.selections {

@@ -135,16 +135,26 @@ fn random_nests() {
     });
 }
 
-#[test]
-fn an_inner_loops_cursor_stays_private() {
+/// With all candidates of a written program, built with `flags`.
+fn check_written(name: &'static str, text: &str, flags: &str) -> usize {
     let trial = Trial {
-        name: "cursors",
-        text: include_str!("../cases/cursors.c").into(),
+        name,
+        text: text.into(),
         is_cpp: false,
         fp: FpMode::Reorder,
         candidates: |analyzer, site, _| both_kinds(analyzer, site, &guidance(FpMode::Reorder)).ok(),
     };
-    assert_eq!(check(BUILDS.iter().position(|build| build.1 == RACES).unwrap() as u64, trial), 1);
+    check(BUILDS.iter().position(|build| build.1 == flags).unwrap() as u64, trial)
+}
+
+#[test]
+fn an_inner_loops_cursor_stays_private() {
+    assert_eq!(check_written("cursors", include_str!("../cases/cursors.c"), RACES), 1);
+}
+
+#[test]
+fn small_types_stay_free_of_undefined_behaviour() {
+    assert_eq!(check_written("small_types", include_str!("../cases/small_types.c"), SANITIZERS), 3);
 }
 
 #[test]
