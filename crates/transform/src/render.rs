@@ -94,6 +94,7 @@ pub fn render(nest: &Nest, recipe: Recipe, threshold: &Threshold, knobs: &Knobs)
     for (span, var) in &draft.renamings {
         edits.push(Edit::new(*span, printer.name(*var).map_err(unprintable)?));
     }
+    printer.enter_written_loop();
     let assignment = |(pointer, value): &(_, _)| Ok(format!("{} = {};", printer.name(*pointer)?, printer.expr(value)?));
     let assignments: Result<Vec<_>, _> = draft.pointers.iter().map(assignment).collect();
     edits.splice(0..0, crate::in_place::prepend(region, &assignments.map_err(unprintable)?));

@@ -123,6 +123,13 @@ impl<'r> Printer<'r> {
         self.names.released = names.filter(|name| !self.site.is_macro(name)).collect();
     }
 
+    /// What is printed from now on goes into the user's text of the loop, where its counter has the name that it is written with.
+    pub fn enter_written_loop(&mut self) {
+        if let Some(counter) = self.region.root.counter() {
+            self.names.pin(counter.var, &self.region.var(counter.var).name);
+        }
+    }
+
     /// The name that `var` is printed by. One that is declared in printed code gets a name that hides nothing in use.
     pub fn name(&mut self, var: VarId) -> Result<String, Unprintable> {
         let hint = &self.region.var(var).name;

@@ -74,6 +74,10 @@ impl Names {
         name
     }
 
+    pub fn pin(&mut self, var: VarId, name: &str) {
+        self.pinned.insert(var, name.into());
+    }
+
     pub fn fresh(&mut self, site: &Site, hint: &str) -> String {
         let name = self.choose(site, hint, false, |name| !self.holders.contains_key(name));
         self.taken.insert(name.clone());
