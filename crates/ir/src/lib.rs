@@ -3,6 +3,7 @@
 //! Expressions have no effects, control flow is structured, and every node points back at its source.
 
 pub mod closed;
+mod divisions;
 mod dump;
 mod expr;
 mod lower;

@@ -10,7 +10,7 @@
 //! Legality: the loop runs, the element is accessed in every iteration, and no other access in the loop can be to it.
 
 use hotloop_ir::print::placeholder;
-use hotloop_ir::{Place, Stmt, Storage, VarId};
+use hotloop_ir::{Loop, Place, Stmt, Storage, VarId};
 
 use super::Writer;
 use super::loops::{For, Node};
@@ -145,11 +145,10 @@ impl Writer<'_, '_> {
             instances.iter().zip(&kept).map(|(it, kept)| self.instance(it.piece, &it.point, kept)).collect();
         let [first, end] = &header.range;
         let runs = if header.counter.step.as_int() > Some(0) { first.below(end) } else { end.below(first) };
+        let written = Stmt::counted(header.counter, [start, statements, finish].concat());
+        is_vector &= !written.as_loop().is_some_and(Loop::may_divide_alike_in_some_lanes);
         let directive = is_vector.then(|| Stmt::verbatim(format!("#pragma omp simd{clauses}")));
-        let code = directive
-            .into_iter()
-            .chain([Stmt::counted(header.counter, [start, statements, finish].concat())])
-            .collect();
+        let code = directive.into_iter().chain([written]).collect();
         out.extend(if before.is_empty() { code } else { self.when(&runs, [before, code, after].concat(), Vec::new()) });
     }
 }

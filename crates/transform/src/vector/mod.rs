@@ -92,7 +92,7 @@ impl Pass<'_, '_> {
         });
         let is_plain = !any_stmt(body, &|stmt| matches!(stmt.kind, StmtKind::Call(_) | StmtKind::Opaque { .. }))
             && !body.iter().any(may_leave)
-            && !simd::divides_alike_under_a_test(repeated)
+            && !repeated.may_divide_alike_in_some_lanes()
             && !assigned(body).contains(&repeated.counter()?.var);
         (is_settled
             && is_plain

@@ -8,9 +8,9 @@
 //! Legality: the loop's iterations are independent, and share nothing but reductions that have a clause.
 
 use hotloop_ir::print::placeholder;
-use hotloop_ir::{BinaryOp, Expr, ExprKind, Loop, Node, Stmt, StmtKind};
+use hotloop_ir::{Loop, Stmt};
 
-use crate::dataflow::{address_taken, any_node, changed_by, counter_of, declared, each_stmt, has_loop};
+use crate::dataflow::{address_taken, declared, has_loop};
 use crate::kernel::{Facts, Kernel};
 use crate::make;
 
@@ -61,31 +61,4 @@ pub fn mark_simd(kernel: &mut Kernel, repeated: Loop, facts: &Facts) -> Vec<Stmt
         Some(runs) => vec![Stmt::when(runs, code)],
         None => code,
     }
-}
-
-/// Whether a test on the counter decides if an integer is divided that is the same in all iterations. Clang 19 works that
-/// out in the first lane alone, and by 1 where that lane's test fails.
-pub fn divides_alike_under_a_test(repeated: &Loop) -> bool {
-    let mut varying = changed_by(repeated);
-    each_stmt(&repeated.body, &mut |stmt| counter_of(stmt).into_iter().for_each(|var| _ = varying.remove(&var)));
-    let varies = |expr: &Expr| Node::Expr(expr).mentions(&|var| varying.contains(&var));
-    let divides = |part: Node| {
-        part.any(&mut |node| match node {
-            Node::Expr(whole @ Expr { kind: ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, _, divisor), .. }) => {
-                whole.ty.is_int() && Node::Expr(divisor).mentions(&|_| true) && !varies(whole)
-            }
-            _ => false,
-        })
-    };
-    any_node(&repeated.body, &mut |node| match node {
-        Node::Stmt(Stmt { kind: StmtKind::If(test, then, otherwise), .. }) => {
-            varies(test) && then.iter().chain(otherwise).any(|stmt| divides(Node::Stmt(stmt)))
-        }
-        Node::Expr(expr) => match &expr.kind {
-            ExprKind::Select(test, a, b) => varies(test) && (divides(Node::Expr(a)) || divides(Node::Expr(b))),
-            ExprKind::Binary(BinaryOp::And | BinaryOp::Or, test, rest) => varies(test) && divides(Node::Expr(rest)),
-            _ => false,
-        },
-        _ => false,
-    })
 }

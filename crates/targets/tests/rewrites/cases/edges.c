@@ -222,6 +222,30 @@ static void remainder_under_a_test(const double *in, double *out, int n) {
     show("remainder", out, n);
 }
 
+static void remainder_at_one_index(const double *in, double *out, int n, int m) {
+    for (unsigned i = 0; i < n; i++) { // shows: threads
+        double sum = 0;
+        for (int j = 0; j < (int)i; j++)
+            sum += in[j];
+        out[i] = sum + (i == m - 1 ? in[(i + 1) % n] : 3);
+    }
+    show("remainder at one", out, n);
+}
+
+static void fill_with(double *work, int n, double value) {
+    for (int j = 0; j < n; j++)
+        work[j] = value + j;
+}
+
+static void counter_named_like_a_function(const double *in, double *out, double *work, int n) {
+    for (int round = 0; round < n; round++) { // shows: a copy of `work`
+        fill_with(work, n, in[round]);
+        out[round] = work[n - 1 - round];
+    }
+    show("round", out, n);
+    show("its scratch", work, n);
+}
+
 int main(int argc, char **argv) {
     int n = atoi(argv[argc - 1]);
     double *in = values(n, 10), *out = values(n, 2), *peaks = values(n, 1);
@@ -250,5 +274,7 @@ int main(int argc, char **argv) {
     overflow_in_idle_lanes(in, out, n);
     jumps_that_never_run(in, out, n);
     remainder_under_a_test(in, out, n);
+    remainder_at_one_index(in, out, n, n / 2 + 1);
+    counter_named_like_a_function(in, out, peaks, n);
     return 0;
 }
