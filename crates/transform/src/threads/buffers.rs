@@ -99,14 +99,26 @@ pub fn copy_buffers(kernel: &mut Kernel, team: &mut Team, facts: &Facts) -> Opti
                 .fold(buffer.first.clone().at(kernel.region.read(index)), |whole, field| {
                     whole.field(*field, kernel.region.program[*field].ty.clone())
                 });
-            let start = make::identity(op, &ty).unwrap_or_else(|| shared.clone().load());
-            kernel.thread_setup.push(make::repeat(index, count.clone(), vec![Stmt::assign(own.clone(), start)]));
-            team.merge.push(make::repeat(index, count, vec![make::combine(op, shared, own.load())]));
+            let (start, merge) = start_and_merge(op, shared, own.clone().load());
+            kernel.thread_setup.push(make::repeat(index, count.clone(), vec![Stmt::assign(own, start)]));
+            team.merge.push(make::repeat(index, count, vec![merge]));
         }
         kernel.did(format!("a copy of `{}` for each thread", buffer.name));
         copies.push(copy);
     }
     Some(copies)
+}
+
+/// What an element of a thread's copy starts from, and how its value `own` joins the original.
+fn start_and_merge(op: ReductionOp, shared: Place, own: Expr) -> (Expr, Stmt) {
+    // An element that the program never set may be no valid `bool`, so it is not read.
+    if shared.ty == Type::Bool && matches!(op, ReductionOp::And | ReductionOp::Or) {
+        let start = i128::from(op == ReductionOp::And);
+        let has_changed = Expr::binary(BinaryOp::Ne, own.clone().cast(Type::INT), Expr::int(start, Type::INT));
+        return (Expr::int(start, Type::Bool), Stmt::when(has_changed, vec![Stmt::assign(shared, own)]));
+    }
+    let start = make::identity(op, &shared.ty).unwrap_or_else(|| shared.clone().load());
+    (start, make::combine(op, shared, own))
 }
 
 /// Leaves to the original loop an input for which the copy of a variable-length array might not fit on a stack.

@@ -23,6 +23,17 @@ int main(int argc, char **argv) {
     for (int i = 0; i < n; i++) // random
         for (int j = 0; j < m; j++)
             flags[j] = (rows[i] + j) % 3 != 0;
+    bool seen[40], is_clear[40];
+    memset(seen, 7, sizeof seen);
+    memset(is_clear, 7, sizeof is_clear);
+    for (int j = 0; j < 8; j++)
+        seen[j] = j == 7, is_clear[j] = j != 6;
+    for (int i = 0; i < n; i++) { // random
+        seen[rows[i] & 3] = true;
+        is_clear[rows[i] & 7] = is_clear[rows[i] & 7] && i % 3;
+    }
+    for (int j = 0; j < 8; j++)
+        printf("%d%d ", seen[j], is_clear[j]);
     printf("%d %d %d %d\n", sum, product, rows[n / 2], n && flags[1]);
     free(rows);
 }

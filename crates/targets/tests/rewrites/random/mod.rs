@@ -154,7 +154,7 @@ fn an_inner_loops_cursor_stays_private() {
 
 #[test]
 fn small_types_stay_free_of_undefined_behaviour() {
-    assert_eq!(check_written("small_types", include_str!("../cases/small_types.c"), SANITIZERS), 3);
+    assert_eq!(check_written("small_types", include_str!("../cases/small_types.c"), SANITIZERS), 4);
 }
 
 #[test]
