@@ -12,8 +12,10 @@ fn a_mixed_program_in_several_folders_builds_from_its_copy() {
         #include "only_gcc.h"
         #endif
         int main() { std::printf("%g %s", root(LIMIT), __FILE__); }"#;
+    // ccache ignores the flag that sets `__FILE__`, and would answer with an earlier run's folder.
+    let main = format!("{main} // {:?}", std::time::SystemTime::now());
     let files = [
-        ("app/main.cpp", main),
+        ("app/main.cpp", main.as_str()),
         ("app/only_gcc.h", ""),
         ("common/root.h", r#"extern "C" double root(double);"#),
         ("common/root.c", "#include <math.h>\ndouble root(double class) { return cbrt(class); }"),
