@@ -43,7 +43,7 @@ export CCACHE_DIR=$PWD/.tools/ccache PATH=/usr/lib/ccache:$PATH
 status=0
 # Of what passing tests print, only their notices of skipping are shown.
 cargo test --workspace --no-fail-fast -- --show-output |
-  sed -u '/^successes:/,/^\(failures:\|test result:\)/{/^\(skipped:\|failures:\|test result:\)/!d}' || status=$?
+  sed -u '/^successes:/,/^\(failures:\|test result:\)/{/^\(skipped[: ]\|failures:\|test result:\)/!d}' || status=$?
 wait $! || status=$?
 cat .tools/pytest.log
 exit $status
