@@ -70,7 +70,7 @@ impl Design {
         let mut command = self.command("make");
         command.args([
             goal,
-            "HOST_FLAGS=-std=c++11 -fwrapv -Wall -Wno-unused -Wno-tautological-compare -Wno-address -Werror",
+            "HOST_FLAGS=-std=c++11 -fwrapv -Wall -Wno-unused -Wno-tautological-compare -Wno-bool-compare -Wno-address -Werror",
             "SIMULATION_FLAGS=-O0",
         ]);
         command
